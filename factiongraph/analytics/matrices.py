@@ -1,0 +1,74 @@
+"""The matrices that the methods read, with the ids of their rows and columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ..records import Corpus, Words
+from .linalg import binary, membership, off_diagonal
+
+
+@dataclass
+class Matrices:
+    """The graph as `scipy.sparse` arrays. Every list of ids is sorted."""
+
+    citizens: list[str]
+    threads: list[str]
+    words: list[str]  # each stem as its commonest spelling
+    stems: list[str]
+    entities: list[str]
+    sites: list[str]  # cited domains, and @handles that are no citizen's
+    walls: list[str]
+    A: sparse.csr_array  # citizens × threads: messages written there
+    X: sparse.csr_array  # citizens × words: messages that hold the word
+    Y: sparse.csr_array  # threads × words: messages that hold the word
+    N: sparse.csr_array  # citizens × entities: messages that mention it
+    N_received: sparse.csr_array  # citizens × entities: mentions in messages that answer or address the citizen
+    cited: sparse.csr_array  # citizens × sites: messages that cite it
+    thread_walls: sparse.csr_array  # threads × walls
+    ties: dict[str, sparse.csr_array]  # "reply", "address" and each kind of given link → citizens × citizens
+
+    def all_ties(self) -> sparse.csr_array:
+        size = len(self.citizens)
+        return sum(self.ties.values(), sparse.csr_array((size, size), dtype=np.float32))
+
+
+def build(corpus: Corpus, words: Words, *, comments_only: bool = False) -> Matrices:
+    """With `comments_only`, A and X leave out opening posts, as the pairGraphText paper does."""
+    messages, size = corpus.messages, len(corpus.citizens)
+    author, parent = messages["author"].to_numpy(), messages["parent"].to_numpy()
+    wrote = membership(author, size)
+    counted = membership(np.where(messages["post"].to_numpy(), -1, author), size) if comments_only else wrote
+    in_thread = membership(messages["thread"].to_numpy(), len(corpus.threads))
+    holds = binary(words.counts)
+
+    answers = membership(np.where(parent >= 0, author[parent], -1), size).T.tocsr()  # messages × citizens
+    aimed = binary(answers + corpus.addresses)
+    aimed = aimed - aimed.multiply(wrote.T)
+    ties = {"reply": wrote @ answers, "address": wrote @ corpus.addresses}
+    ties |= {f"{kind} link" if kind in ties else kind: links for kind, links in corpus.links.items()}
+    ties = {kind: off_diagonal(matrix) for kind, matrix in ties.items()}
+    return Matrices(
+        citizens=corpus.citizens["id"].to_list(),
+        threads=corpus.threads["id"].to_list(),
+        words=words.spellings,
+        stems=words.stems,
+        entities=corpus.entities["id"].to_list(),
+        sites=corpus.outside["id"].to_list(),
+        walls=corpus.walls["id"].to_list(),
+        A=_product(counted, in_thread.T),
+        X=_product(counted, holds),
+        Y=_product(in_thread, holds),
+        N=_product(wrote, corpus.mentions),
+        N_received=_product(aimed.T, corpus.mentions),
+        cited=_product(wrote, corpus.citations),
+        thread_walls=membership(corpus.threads["wall"].to_numpy(), len(corpus.walls)).T.tocsr(),
+        ties={kind: matrix for kind, matrix in ties.items() if matrix.nnz},
+    )
+
+
+def _product(left: sparse.sparray, right: sparse.sparray) -> sparse.csr_array:
+    product = sparse.csr_array(left @ right)
+    product.sort_indices()
+    return product

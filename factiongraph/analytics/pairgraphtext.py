@@ -1,0 +1,193 @@
+"""pairGraphText: co-clustering citizens and threads by who comments where, and in what words."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from ..errors import InputError, TooLittleData, require_choice
+from . import covariates, linalg
+
+MOST_CHOSEN = 10  # the largest number of clusters that the scree may choose
+
+
+class PairGraphText(BaseEstimator):
+    """Spectral co-clustering of S = L + h·X T Yᵀ, which is only ever applied as an operator.
+
+    Zhang, Poux-Berthe, Wells, Koc-Michalska and Rohe (2018), Annals of Applied Statistics.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        Clusters of rows (citizens), Kc. By default the widest gap in the scree, from 2 to 10.
+    n_column_clusters : int, optional
+        Clusters of columns (threads), Kp. By default as many as of rows.
+    text_weight : float, default=1
+        0 is di-sim, and infinity is text alone. 1 gives both parts of S the same second singular value.
+    h : float, optional
+        The paper's raw weight, in place of `text_weight`.
+    weighting : {"scaled", "plain", "tfidf"}
+    alpha : float, default=0.05
+        The share of the call-response matrix that is kept.
+    call_response : {"learned", "ones", "identity"}
+        T. With "identity" on a square graph, the method is covariate-assisted spectral clustering.
+    random_state : int, default=0
+
+    Attributes
+    ----------
+    row_labels_, column_labels_ : ndarray of int
+        Numbered by size. -1 where there is no evidence, or none that bears on the clusters.
+    row_centrality_, column_centrality_ : ndarray of float
+        Each unit row's dot product with its centroid; NaN where the label is -1.
+    row_embedding_, column_embedding_ : ndarray of shape (n, min(Kc, Kp))
+    row_centers_, column_centers_ : ndarray of shape (clusters, min(Kc, Kp))
+    singular_values_ : ndarray
+        The scree of S.
+    call_response_ : csr_array of shape (citizen words, thread words), or None unless it was learned
+    h_ : float
+
+    Examples
+    --------
+    >>> A = np.kron(np.eye(2), np.ones((3, 2))) + 0.1
+    >>> PairGraphText(2).fit(A).row_labels_
+    array([0, 0, 0, 1, 1, 1])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        n_column_clusters: int | None = None,
+        *,
+        text_weight: float = 1.0,
+        h: float | None = None,
+        weighting: str = "scaled",
+        alpha: float = 0.05,
+        call_response: str = "learned",
+        random_state: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_column_clusters = n_column_clusters
+        self.text_weight = text_weight
+        self.h = h
+        self.weighting = weighting
+        self.alpha = alpha
+        self.call_response = call_response
+        self.random_state = random_state
+
+    def fit(self, A: Any, X: Any = None, Y: Any = None) -> Self:
+        """Fit to A (citizens × threads), X (citizens × words) and Y (threads × words). On a square graph Y may be X."""
+        self.check_settings()
+        A = linalg.as_counts(A, "A")
+        if (X is None and Y is not None) or (Y is None and X is not None and A.shape[0] != A.shape[1]):
+            raise InputError("Give both X and Y. Only on a square graph can X stand for both.")
+        if X is None:
+            X, Y = (sparse.csr_array((size, 0)) for size in A.shape)
+        X, Y = linalg.as_counts(X, "X", A.shape[0]), linalg.as_counts(X if Y is None else Y, "Y", A.shape[1])
+        self._shape = A.shape
+        rows = np.flatnonzero(A.sum(axis=1) + X.sum(axis=1))
+        columns = np.flatnonzero(A.sum(axis=0) + Y.sum(axis=1))
+        for wanted, have, what in ((self.n_clusters, rows, "rows"), (self.n_column_clusters, columns, "columns")):
+            if len(have) < max(2, wanted or 2):
+                raise TooLittleData(
+                    f"{max(2, wanted or 2)} clusters need as many {what} with data; there are {len(have)}."
+                )
+        if (len(rows), len(columns)) != A.shape:
+            A, X, Y = A[rows][:, columns], X[rows], Y[columns]
+
+        row_scale, column_scale = linalg.regularised(A.sum(axis=1)), linalg.regularised(A.sum(axis=0))
+        L = linalg.scale(A, row_scale, column_scale)
+        weights = covariates.word_weights(X, self.weighting)
+        X = covariates.weighted(X, self.weighting, weights)
+        Y = covariates.weighted(Y, self.weighting, covariates.word_weights(Y, self.weighting))
+        S, to_words = self._combine(L, X, Y)
+
+        given = [k for k in (self.n_clusters, self.n_column_clusters) if k]
+        U, values, V = linalg.singular_vectors(S, max(MOST_CHOSEN, min(given, default=0)) + 1, self.random_state, 1e-5)
+        if len(values) < 2:
+            raise TooLittleData("All rows are alike, so there are no clusters to find.")
+        kc = self.n_clusters or widest_gap(values)
+        kp = self.n_column_clusters or kc
+        U, V, self.singular_values_ = U[:, : min(kc, kp)], V[:, : min(kc, kp)], values
+
+        self.row_embedding_, self.row_labels_, self.row_centers_, self.row_centrality_ = self._cluster(U, kc, rows, 0)
+        self.column_embedding_, self.column_labels_, self.column_centers_, self.column_centrality_ = self._cluster(
+            V, kp, columns, 1
+        )
+        V = V / values[: V.shape[1]]
+        self.column_loadings_ = np.zeros((self._shape[1], V.shape[1]))
+        self.column_loadings_[columns] = column_scale[:, None] * V * (self.h_ != np.inf)
+        self.word_loadings_ = to_words @ V if to_words is not None else np.zeros((X.shape[1], V.shape[1]))
+        self.word_weights_, self.word_means_, self.mean_degree_ = weights, X.mean(axis=0), A.sum() / A.shape[0]
+        return self
+
+    def predict(self, A: Any, X: Any = None) -> np.ndarray:
+        """The clusters of new rows, from their counts over the fitted threads and words."""
+        check_is_fitted(self)
+        A = linalg.as_counts(A, "A")
+        X = linalg.as_counts(sparse.csr_array((A.shape[0], len(self.word_means_))) if X is None else X, "X", A.shape[0])
+        points = linalg.scale(A, np.sqrt(linalg.inverse(A.sum(axis=1) + self.mean_degree_))) @ self.column_loadings_
+        words = covariates.weighted(X, self.weighting, self.word_weights_)
+        points += words @ self.word_loadings_ - self.word_means_ @ self.word_loadings_
+        points = linalg.unit_rows(points * (A.sum(axis=1) + X.sum(axis=1) > 0)[:, None])
+        nearest = np.argmax(2 * points @ self.row_centers_.T - (self.row_centers_**2).sum(axis=1), axis=1)
+        return np.where(points.any(axis=1), nearest, -1)
+
+    def check_settings(self) -> None:
+        for name, k in (("clusters", self.n_clusters), ("thread clusters", self.n_column_clusters)):
+            if k is not None and k < 2:
+                raise InputError(f"The number of {name} must be 2 or more, not {k}.")
+        if not self.text_weight >= 0 or not (self.h is None or self.h >= 0):
+            raise InputError("The text weight must be 0 or more.")
+        if not 0 < self.alpha <= 1:
+            raise InputError(f"alpha must be above 0 and at most 1, not {self.alpha}.")
+        require_choice("weighting", self.weighting, covariates.WEIGHTINGS)
+        require_choice("call-response matrix", self.call_response, ("learned", "ones", "identity"))
+
+    def _combine(
+        self, L: sparse.csr_array, X: sparse.csr_array, Y: sparse.csr_array
+    ) -> tuple[LinearOperator, LinearOperator | None]:
+        """S, and its text part without the leading X."""
+        graph = linalg.operator(L.shape, L.__matmul__, L.T.__matmul__)
+        weight = self.text_weight if self.h is None else self.h
+        self.h_, self.call_response_ = 0.0, None
+        if weight == 0 or not (X.nnz and Y.nnz):
+            if weight == np.inf:
+                raise TooLittleData("Clustering on text alone needs words, and there are none.")
+            return graph, None
+        if self.call_response == "learned":
+            self.call_response_ = T = covariates.call_response(L, X, Y, self.alpha)
+            pairing = linalg.operator(T.shape, T.__matmul__, T.T.__matmul__)
+        elif self.call_response == "ones":
+            pairing = aslinearoperator(np.ones((X.shape[1], 1))) @ aslinearoperator(np.ones((1, Y.shape[1])))
+        elif X.shape[1] == Y.shape[1]:
+            pairing = aslinearoperator(sparse.eye_array(X.shape[1]))
+        else:
+            raise InputError("An identity call-response matrix needs the same words in X and Y.")
+        to_words = pairing @ covariates.centred(Y, Y.mean(axis=0)).H
+        text = covariates.centred(X, X.mean(axis=0)) @ to_words
+        if weight == np.inf:
+            self.h_ = weight
+            return text, to_words
+        self.h_ = weight if self.h is not None else weight * self._balance(graph, text)
+        return graph + self.h_ * text, self.h_ * to_words
+
+    def _balance(self, graph: LinearOperator, text: LinearOperator) -> float:
+        """The h that equates the second singular values, or the first where a part has no second."""
+        tops = [linalg.singular_vectors(part, 2, self.random_state, 1e-4)[1] for part in (graph, text)]
+        rank = min(map(len, tops))
+        return float(tops[0][rank - 1] / tops[1][rank - 1]) if rank else float(not len(tops[0]))
+
+    def _cluster(self, vectors: np.ndarray, k: int, kept: np.ndarray, axis: int) -> tuple[np.ndarray, ...]:
+        points = np.zeros((self._shape[axis], vectors.shape[1]))
+        points[kept] = linalg.unit_rows(vectors, floor=1e-6)
+        labels, centres = linalg.k_means(points, k, self.random_state)
+        return points, labels, centres, np.where(labels >= 0, (points * centres[labels]).sum(axis=1), np.nan)
+
+
+def widest_gap(values: np.ndarray) -> int:
+    """The k, from 2 to `MOST_CHOSEN`, after which the scree falls by the largest share."""
+    values = values[1 : MOST_CHOSEN + 1]
+    return 2 + int(np.argmax(values[:-1] / values[1:])) if len(values) > 1 else 2

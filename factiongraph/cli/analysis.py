@@ -1,0 +1,78 @@
+"""The commands that load data and find groups."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .options import DateOrder, Encoding, Json, Map, Source, assignments, with_graph, with_settings
+from .output import show, show_json
+
+if TYPE_CHECKING:
+    from ..api import Graph
+
+
+def demo(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Option(help="Where the debate and its workspace go.")] = Path("factiongraph-demo"),
+    workspace: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="The workspace, if not inside --folder.")
+    ] = None,
+    size: Annotated[int, typer.Option(help="Comments to generate, from 500 to 6,000,000.")] = 3000,
+    seed: Annotated[int, typer.Option(min=0, help="The seed of the debate.")] = 0,
+) -> None:
+    """Run the whole job on a generated debate, in a workspace of its own."""
+    from ..demo import run
+
+    outcome = run(folder, workspace or context.obj["workspace"], size, seed, progress=True)
+    show(outcome.findings)
+    show("\nHow well the planted groups were found (AMI: 1 is perfect, 0 is chance):")
+    for planted, score in outcome.scores:
+        show(f"  {planted:<7} by {score.property:<10} AMI {score.ami:.2f}, purity {score.purity:.0%}")
+    show(f"The debate is {folder / 'messages.csv'}; what was planted is in sides.csv and issues.csv beside it.")
+
+
+@with_graph
+@with_settings
+def analyze(
+    graph: "Graph",
+    paths: Annotated[list[Path] | None, typer.Argument(help="Files or folders to ingest first.")] = None,
+    method: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="pairgraphtext or similarity; repeatable. By default, both."),
+    ] = None,
+    source: Source = "default",
+    map: Map = None,
+    encoding: Encoding = None,
+    date_order: DateOrder = None,
+    **settings: Any,
+) -> None:
+    """Ingest what is given, run the methods, write the labels back and print the findings."""
+    reading: dict[str, Any] = {
+        "source": source,
+        "map": assignments(map, "--map"),
+        "encoding": encoding,
+        "date_order": date_order,
+    }
+    findings = graph.analyze(*paths or (), methods=method or (), **reading, **settings)
+    show(findings)
+
+
+@with_graph
+def ingest(
+    graph: "Graph",
+    paths: Annotated[list[Path], typer.Argument(help="Messages tables and links tables, or folders of them.")],
+    source: Source = "default",
+    map: Map = None,
+    encoding: Encoding = None,
+    date_order: DateOrder = None,
+    json: Json = False,
+) -> None:
+    """Add messages and links to the graph."""
+    accounts = graph.ingest(
+        *paths, source=source, map=assignments(map, "--map"), encoding=encoding, date_order=date_order
+    )
+    if json:
+        show_json([vars(account) for account in accounts])
+    else:
+        show("\n".join(str(account) for account in accounts))

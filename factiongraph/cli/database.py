@@ -1,0 +1,63 @@
+"""The commands about the server and what it holds."""
+
+import sys
+import webbrowser
+from typing import TYPE_CHECKING
+
+import typer
+
+from ..findings import describe
+from .options import Json, with_graph
+from .output import show, show_json
+
+if TYPE_CHECKING:
+    from ..api import Graph
+
+app = typer.Typer(no_args_is_help=True, help="Manage the workspace's private Neo4j server.")
+
+
+@with_graph
+def status(graph: "Graph", json: Json = False) -> None:
+    """Say where the graph is, whether its server runs, and what it holds."""
+    about = graph.status()
+    if json:
+        show_json(about)
+    elif about["server"] == "none":
+        show(f"There is no workspace at {about['location']} yet. Make one with: factiongraph analyze FILE")
+    elif about["server"] == "stopped":
+        show(f"Graph:   {about['location']}\nServer:  stopped; it starts when a command needs it")
+    else:
+        show(f"Graph:   {about['location']}\nServer:  running at {about['uri']}\nHolds:   {describe(about['counts'])}")
+        for item in about["imports"][-10:]:
+            unfinished = "" if item.get("finished") else "; unfinished, so ingest it again"
+            show(f"Import:  {item['id']}, {item['file']}, {item['at']:%Y-%m-%d %H:%M} UTC{unfinished}")
+        for run in about["runs"]:
+            show(f"Labels:  {run['method']}, run {run['run']}{'; the data has changed since' if run['stale'] else ''}")
+
+
+@app.command()
+@with_graph
+def start(graph: "Graph") -> None:
+    """Start the server. Other commands do this when they need it."""
+    workspace = graph.location.managed()
+    show(f"Neo4j is running at {graph.start()}. The user is neo4j, and the password is in {workspace.password_file}.")
+
+
+@app.command()
+@with_graph
+def stop(graph: "Graph") -> None:
+    """Stop the server. It also stops by itself after 30 idle minutes."""
+    show("Neo4j has stopped." if graph.stop() else "Neo4j was not running.")
+
+
+@app.command()
+@with_graph
+def browser(graph: "Graph") -> None:
+    """Open Neo4j Browser on the graph."""
+    login = graph.browser()
+    show(f"Neo4j Browser: {login['url']}\nUser:          {login['user']}")
+    if sys.stdout.isatty():
+        show(f"Password:      {login['password']}")
+        webbrowser.open(login["url"])
+    else:  # output that is piped may end in a log
+        show(f"Password:      in {graph.location.workspace.password_file}")

@@ -1,0 +1,71 @@
+"""Options that several commands share."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import InputError
+from ..settings import Settings
+
+Command = Callable[..., None]
+
+WorkspaceOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="The study's folder; by default FACTIONGRAPH_WORKSPACE or .factiongraph."),
+]
+UriOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Your own Neo4j server. Its password is FACTIONGRAPH_NEO4J_PASSWORD."),
+]
+Source = Annotated[str, typer.Option(metavar="NAME", help="Keeps these ids apart from those of other sources.")]
+Map = Annotated[list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="The text's encoding, if not UTF-8.")]
+DateOrder = Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read dates like 01/02/2024.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def assignments(pairs: list[str] | None, option: str) -> dict[str, str]:
+    for pair in pairs or ():
+        if "=" not in pair:
+            raise InputError(f"{option} takes NAME=VALUE, not {pair!r}.")
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
+def with_graph(command: Command) -> Command:
+    """Turn a command's first parameter, the graph, into --workspace and --uri."""
+
+    @functools.wraps(command)
+    def run(context: typer.Context, workspace: Path | None, uri: str | None, **arguments: Any) -> None:
+        from ..api import open
+
+        with open(workspace or context.obj["workspace"], uri=uri or context.obj["uri"], progress=True) as graph:
+            command(graph, **arguments)
+
+    own = list(inspect.signature(command).parameters.values())[1:]
+    added = [_parameter("workspace", WorkspaceOption, None), _parameter("uri", UriOption, None)]
+    return _signed(run, [_parameter("context", typer.Context, inspect.Parameter.empty), *own, *added])
+
+
+def with_settings(command: Command) -> Command:
+    """Turn a command's `**settings` into an option for each field of `Settings`."""
+    own = list(inspect.signature(command).parameters.values())[:-1]
+    for field in dataclasses.fields(Settings):
+        option = typer.Option(f"--{field.name.replace('_', '-')}", help=field.metadata["help"])
+        own.append(_parameter(field.name, Annotated[field.type, option], field.default))
+    return _signed(command, own)
+
+
+def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _signed(command: Command, parameters: list[inspect.Parameter]) -> Command:
+    named = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
+    command.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in named}
+    return command

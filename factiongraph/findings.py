@@ -1,0 +1,87 @@
+"""What an analysis found, as objects and as text for a person."""
+
+from __future__ import annotations
+
+import textwrap
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from .records import Account, Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_HEADINGS = {
+    "pairgraphtext": "Clusters: who gathers around which issue (pairGraphText)",
+    "similarity": "Communities: who is alike (similarity graph)",
+}
+_MOST_SHOWN = 12
+_WIDTH = 100
+
+
+@dataclass(repr=False)
+class Findings:
+    """`print` it for the summary. `results[method]` has each method's groups, diagnostics and remarks."""
+
+    run: str
+    counts: dict[str, int]
+    results: dict[str, Result]
+    passed_over: dict[str, str]  # method → what it lacked
+    where: str  # the option that points a command at this graph, if it needs one
+    imports: list[Account] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    def groups(self, method: str) -> pd.DataFrame:
+        """A row for each group that the method found."""
+        import pandas as pd
+
+        return pd.DataFrame(self.results[method].groups).set_index("id")
+
+    def __repr__(self) -> str:
+        lines = [f"Run {self.run}: {describe(self.counts)}."]
+        shown = [self.results[method] for method in _HEADINGS if method in self.results]
+        for result in shown:
+            lines += ["", _HEADINGS[result.method], *(_wrap(remark, "  ") for remark in result.remarks)]
+            lines += _groups(result, self.counts)
+        for method, lack in self.passed_over.items():
+            lines += ["", _HEADINGS[method], _wrap(f"Not run. {lack}", "  ")]
+        if label := next((result.label for result in shown if result.groups), None):
+            cypher = f"MATCH (c:Citizen {{{label}: 0}}) RETURN c.name ORDER BY c.{label}Centrality DESC LIMIT 10"
+            lines += [
+                "",
+                f"Next, see who is most central in {label} 0:",
+                f"  factiongraph query {self.where}{self.where and ' '}'{cypher}'",
+            ]
+        return "\n".join(lines)
+
+
+def describe(counts: dict[str, int]) -> str:
+    singular = {"entities": "entity"}
+    parts = [f"{n:,} {name if n > 1 else singular.get(name, name[:-1])}" for name, n in counts.items() if n]
+    return ", ".join(parts) or "nothing"
+
+
+def _groups(result: Result, counts: dict[str, int]) -> list[str]:
+    lines = []
+    groups = [group for group in result.groups if group["size"]]
+    for group in groups[:_MOST_SHOWN]:
+        lines.append(
+            f"  {result.label} {group['id']}: {group['size']:,} citizens ({group['size'] / counts['citizens']:.0%})"
+        )
+        walls = [f"{wall} {share:.0%}" for wall, share in zip(group["walls"], group["wallShares"], strict=True)]
+        details: dict[str, Any] = {"keywords": group["keywords"][:10], "names": group["names"][:6]}
+        details["walls"] = walls if counts["walls"] > 1 else []
+        lines += [_wrap(", ".join(items), f"      {title:<9}") for title, items in details.items() if items]
+    if rest := groups[_MOST_SHOWN:]:
+        members = sum(group["size"] for group in rest)
+        lines.append(f"  {len(rest)} more, with {members:,} citizens in all: see the {result.summary_label} nodes.")
+    for group in [group for group in result.groups if "threadCount" in group][:_MOST_SHOWN]:
+        words = ", ".join(group["threadKeywords"][:7])
+        lines.append(
+            _wrap(f"thread cluster {group['id']}: {group['threadCount']:,} threads{words and ', on '}{words}", "  ")
+        )
+    return lines
+
+
+def _wrap(text: str, lead: str) -> str:
+    return textwrap.fill(text, _WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False)

@@ -1,0 +1,156 @@
+"""A connection to Neo4j, the workspace's or the user's own, that fails with messages a user can act on."""
+
+import logging
+import os
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import neo4j
+from neo4j import exceptions
+
+from ..errors import DatabaseError, InputError
+from ..progress import Progress
+from . import server
+from .workspace import Workspace
+
+T = TypeVar("T")
+Transaction = neo4j.ManagedTransaction
+
+logging.getLogger("neo4j").addHandler(logging.NullHandler())  # else each retry prints a warning
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where the graph is: in a workspace, or on the server at `uri`."""
+
+    workspace: Workspace
+    uri: str | None = None
+    user: str = "neo4j"
+    password: str | None = field(default=None, repr=False)
+    database: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        workspace: str | os.PathLike[str] | None = None,
+        uri: str | None = None,
+        user: str | None = None,
+        password: str | None = None,
+        database: str | None = None,
+    ) -> "Location":
+        """What is given, and for the rest the environment. A workspace that is given beats a URI that is not."""
+
+        def setting(name: str) -> str | None:
+            return os.environ.get(f"FACTIONGRAPH_NEO4J_{name}") or None
+
+        if uri and workspace:
+            raise InputError("Give either --workspace or --uri, not both.")
+        uri = uri or (None if workspace else setting("URI"))
+        if not uri:
+            return cls(Workspace.at(workspace), database="neo4j")
+        if "@" in uri:
+            raise InputError(
+                "Leave the user and password out of the URI. Set FACTIONGRAPH_NEO4J_PASSWORD, and if need be _USER."
+            )
+        user, password = user or setting("USER") or "neo4j", password or setting("PASSWORD")
+        return cls(Workspace.at(None), uri, user, password, database or setting("DATABASE"))
+
+    def managed(self) -> Workspace:
+        if self.uri:
+            raise InputError(f"{self.uri} is your own server, which factiongraph does not manage. Give a --workspace.")
+        return self.workspace
+
+    def option(self) -> str:
+        """What a command needs, in this folder and environment, to reach this graph."""
+        default = Location.of()
+        if (self.uri, self.workspace) == (default.uri, default.workspace):
+            return ""
+        folder = self.workspace.folder
+        folder = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+        return shlex.join(["--uri", self.uri] if self.uri else ["--workspace", str(folder)])
+
+    def __str__(self) -> str:
+        return self.uri or str(self.workspace.folder)
+
+
+class Database:
+    def __init__(self, location: Location, progress: Progress) -> None:
+        self.location = location
+        self.uri = location.uri or server.start(location.workspace, progress)
+        self._server = None if location.uri else server.find(location.workspace)
+        password = location.password if location.uri else location.workspace.password()
+        with self.explained():
+            self._driver = neo4j.GraphDatabase.driver(
+                self.uri,
+                auth=(location.user, password) if password else None,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+                connection_timeout=10,
+                max_transaction_retry_time=15,
+            )
+            try:
+                self._driver.verify_connectivity()
+            except BaseException:
+                self._driver.close()
+                raise
+
+    def served(self) -> bool:
+        """False once the workspace's server has stopped; a new connection starts it again."""
+        return self._server is None or server.alive(self._server)
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def session(self, *, write: bool) -> neo4j.Session:
+        return self._driver.session(
+            database=self.location.database,
+            default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
+            bookmark_manager=self._driver.execute_query_bookmark_manager,  # on a cluster, reads see our writes
+            fetch_size=-1,
+        )
+
+    def read(self, cypher: str, /, **parameters: Any) -> list[Any]:
+        with self.explained(), self.session(write=False) as session:
+            return session.execute_read(lambda tx: tx.run(cypher, parameters).values())
+
+    def transact(self, work: Callable[[Transaction], T]) -> T:
+        """Run `work` in one transaction, again if the connection drops."""
+        with self.explained(), self.session(write=True) as session:
+            return session.execute_write(work)
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except exceptions.ConfigurationError as error:
+            raise InputError(f"{self.uri} is no Neo4j address. Give one like neo4j://localhost:7687.") from error
+        except (exceptions.Neo4jError, exceptions.DriverError) as error:
+            raise DatabaseError(self._explain(error)) from error
+
+    def _explain(self, error: exceptions.Neo4jError | exceptions.DriverError) -> str:
+        where, own = self.location, self.location.uri is not None
+        code = error.code if isinstance(error, exceptions.Neo4jError) else ""
+        if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
+            if own:
+                return (
+                    f"Neo4j at {self.uri} refused the password of the user {where.user!r}. "
+                    "Set FACTIONGRAPH_NEO4J_PASSWORD, and if need be FACTIONGRAPH_NEO4J_USER."
+                )
+            return (
+                f"The workspace's server refused its password. Put the current one in {where.workspace.password_file}."
+            )
+        if isinstance(error, exceptions.ServiceUnavailable | exceptions.SessionExpired):
+            if own:
+                return f"Cannot reach Neo4j at {self.uri}. Check that the server is running and the address is right."
+            return "The workspace's server stopped. Run the command again: it restarts, and what was committed is kept."
+        if "DatabaseNotFound" in code:
+            return f"Neo4j at {self.uri} has no database {where.database!r}. Set FACTIONGRAPH_NEO4J_DATABASE."
+        if "AccessMode" in code:
+            return "This query writes, and queries are read-only. Add --write (in Python, write=True) to allow it."
+        if "ParameterMissing" in code:
+            return f"{error.message}. Give each with --param NAME=VALUE."
+        return f"Neo4j refused the request: {error.message if isinstance(error, exceptions.Neo4jError) else error}"

@@ -1,0 +1,48 @@
+"""Storing what spaCy found, the entities learnt from it, and their mentions."""
+
+from functools import partial
+
+import polars as pl
+
+from ..records import Entity
+from . import export, load
+from .connection import Database
+from .lease import Writer
+from .schema import MARKER
+
+_BATCH = 50_000
+
+
+def stored(db: Database) -> list[Entity]:
+    rows = db.read("MATCH (e:Entity) RETURN collect([e.id, e.name, e.kind, coalesce(e.aliases, [])])")[0][0]
+    return [Entity(*row) for row in sorted(rows)]
+
+
+def tags(db: Database, ids: list[str]) -> dict[str, list[str]]:
+    """What spaCy found in those of the messages that it has read."""
+    cypher = "UNWIND $ids AS id MATCH (m:Message {id: id}) WHERE m.names IS NOT NULL RETURN collect([id, m.names])"
+    return dict(db.read(cypher, ids=ids)[0][0])
+
+
+def write_tags(writer: Writer, found: dict[str, list[str]]) -> None:
+    cypher = "UNWIND $rows AS row MATCH (m:Message {id: row[0]}) SET m.names = row[1]"
+    writer.run(cypher, rows=list(found.items()))
+
+
+def replace(writer: Writer, entities: list[Entity], mentions: pl.DataFrame) -> None:
+    """Make the graph hold these entities and mentions (`id` of the entity, `other` of the message), and no others."""
+    old = export.pairs(writer.db, "Entity", "(n)<-[:MENTIONS]-(other)")
+    upsert = (
+        "UNWIND $rows AS row MERGE (e:Entity {id: row[0]}) SET e.name = row[1], e.kind = row[2], e.aliases = row[3]"
+    )
+    writer.run(upsert, rows=[list(entity) for entity in entities])
+    drop = "UNWIND $rows AS row MATCH (:Message {id: row[0]})-[r:MENTIONS]->(e) WHERE e.id = row[1] DELETE r"
+    for part in old.join(mentions, on=["id", "other"], how="anti").select("other", "id").iter_slices(_BATCH):
+        writer.run(drop, rows=part.rows())
+    for part in (
+        mentions.join(old, on=["id", "other"], how="anti").select("other", "id").sort("other").iter_slices(_BATCH)
+    ):
+        writer.commit(partial(load.write_references, kind="entities", pairs=part.rows()))
+    finish = f"""MATCH {MARKER} SET marker.namesRevision = marker.dataRevision
+        WITH marker MATCH (e:Entity) WHERE NOT EXISTS {{ (e)--() }} DELETE e"""
+    writer.run(finish)

@@ -1,0 +1,75 @@
+"""One writer at a time.
+
+The lease is a lock held by an open transaction, so the server frees it the moment its holder's connection dies.
+"""
+
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+from ..errors import DatabaseError
+from ..progress import Progress
+from . import schema
+from .connection import Database, Transaction
+from .schema import MARKER
+
+T = TypeVar("T")
+
+
+class Writer:
+    """The right to write. Every transaction checks that it still holds."""
+
+    def __init__(self, db: Database, token: str) -> None:
+        self.db = db
+        self._token = token
+
+    def commit(self, work: Callable[[Transaction], T], *, data: bool = False) -> T:
+        """Run `work` as one transaction and raise the revision. `data` says that what methods read has changed."""
+
+        def guarded(tx: Transaction) -> T:
+            holder = tx.run(
+                f"MATCH {MARKER} SET marker.revision = marker.revision + 1, "
+                "marker.dataRevision = marker.dataRevision + $data RETURN marker.writer",
+                data=int(data),
+            ).value()
+            if holder != [self._token]:
+                raise DatabaseError("Another writer took over while the connection was lost. Run the command again.")
+            return work(tx)
+
+        return self.db.transact(guarded)
+
+    def run(self, cypher: str, /, **parameters: Any) -> None:
+        """Commit one statement."""
+        self.commit(lambda tx: tx.run(cypher, parameters).consume())
+
+
+@contextmanager
+def writing(db: Database, purpose: str, progress: Progress) -> Iterator[Writer]:
+    schema.prepare(db)
+    token = f"{purpose} (process {os.getpid()} on {socket.gethostname()}) {secrets.token_hex(4)}"
+
+    def say_for_whom() -> None:
+        with suppress(DatabaseError):
+            holder = schema.marker(db).get("writer", "another writer ")
+            progress.notice(f"Waiting for {holder.rpartition(' ')[0]} to finish.")
+
+    db.transact(lambda tx: tx.run("MERGE (:FactionGraph {id: 'lease'})").consume())
+    session = db.session(write=True)
+    waiting = threading.Timer(1.0, say_for_whom)
+    waiting.start()
+    try:
+        with db.explained():
+            lock = session.begin_transaction(timeout=0)
+            lock.run("MATCH (lease:FactionGraph {id: 'lease'}) SET lease.held = true").consume()
+        waiting.cancel()
+        db.transact(lambda tx: tx.run(f"MATCH {MARKER} SET marker.writer = $token", token=token).consume())
+        yield Writer(db, token)
+    finally:
+        waiting.cancel()
+        # Without a server there is nothing to release.
+        with suppress(Exception), session, db.session(write=True) as last:
+            last.run(f"MATCH {MARKER} WHERE marker.writer = $token REMOVE marker.writer", token=token).consume()

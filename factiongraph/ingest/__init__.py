@@ -1,0 +1,1 @@
+"""Files in; messages, links, words and names out."""

@@ -1,0 +1,35 @@
+"""A table's other columns, as message properties."""
+
+import re
+from collections.abc import Iterable
+
+import polars as pl
+
+from ..records import EXTRA_PREFIX, Scalar
+from .identity import ADDRESS
+
+_SECRET = re.compile(r"(?i)(^|_)(ip|ipaddr|ipaddress|token|password|secret|apikey)(_|$)")
+_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]{0,14})\.[0-9]{1,17}")
+
+
+def properties(columns: Iterable[str]) -> dict[str, str | None]:
+    """Column → property name, or None for a column of IP addresses or secrets."""
+    names: dict[str, str | None] = {}
+    for column in columns:
+        name = re.sub(r"\W+", "_", column).strip("_")[:100] or "column"
+        while EXTRA_PREFIX + name in names.values():
+            name += "_"
+        names[column] = None if _SECRET.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)) else EXTRA_PREFIX + name
+    return names
+
+
+def scrubbed(cell: pl.Expr) -> pl.Expr:
+    return cell.str.replace_all(ADDRESS, "[address]").str.replace_all(r"(?i)(access_token=)[^&\s\"]+", "${1}")
+
+
+def typed(cell: str) -> Scalar:
+    """A number where nothing is lost by it: `007` and ids of sixteen digits stay text."""
+    if not _NUMBER.fullmatch(cell):
+        return cell
+    number = float(cell)
+    return int(number) if number.is_integer() else number

@@ -1,0 +1,1 @@
+"""The wiring between files, the database and the analytics: a file a job."""

@@ -1,0 +1,115 @@
+"""pairGraphText on a study."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..analytics import attention, keywords, linalg
+from ..analytics.pairgraphtext import PairGraphText
+from ..errors import TooLittleData
+from ..records import Result
+from ..settings import Settings
+from . import summaries
+from .study import Study
+
+_MODEL = ("row_centers", "column_centers", "column_loadings", "word_loadings", "word_weights", "word_means")
+_MOST_WALLS = 50  # columns of the stored Ψ matrices
+
+
+def estimator(settings: Settings) -> PairGraphText:
+    return PairGraphText(
+        settings.k if settings.kc is None else settings.kc,
+        settings.k if settings.kp is None else settings.kp,
+        text_weight=settings.text_weight,
+        weighting=settings.weighting,
+        alpha=settings.alpha,
+        call_response=settings.call_response,
+        random_state=settings.seed,
+    )
+
+
+def run(study: Study, settings: Settings, earlier: dict[str, Result]) -> Result:
+    matrices, corpus, model = study.matrices, study.corpus, estimator(settings)
+    ties = matrices.all_ties()
+    ties = ties + ties.T
+    meetings = linalg.binary(matrices.A)
+    meet = np.count_nonzero(meetings @ (meetings.sum(axis=0) > 1))
+    on_threads = len(corpus.threads) > 1 and 2 * meet >= np.count_nonzero(ties.sum(axis=1))
+    if on_threads and (meet or matrices.X.nnz):
+        basis = "who writes in which thread"
+        if not meet:
+            basis = "text alone, since nobody shares a thread or a tie"
+            model.set_params(text_weight=np.inf)
+        model.fit(matrices.A, matrices.X, matrices.Y)
+        has_evidence = matrices.A.sum(axis=1) > 0
+    elif ties.nnz:
+        basis = "the ties between citizens, since threads do not tell them apart"
+        model.fit(linalg.with_data(ties, np.log1p(ties.data)), matrices.X)
+        has_evidence = ties.sum(axis=1) + matrices.X.sum(axis=1) > 0
+    else:
+        raise TooLittleData("pairGraphText needs two or more threads with words or shared writers, or else ties.")
+
+    labels, centrality = model.row_labels_, model.row_centrality_
+    properties = {"Citizen": summaries.labelled(corpus.citizens, "cluster", labels, Centrality=centrality)}
+    threads = np.full(len(corpus.threads), -1), np.zeros(len(corpus.threads))
+    if on_threads:
+        threads = model.column_labels_, model.column_centrality_
+    table = summaries.labelled(corpus.threads, "cluster", threads[0], Centrality=threads[1]).drop_nulls()
+    properties |= {"Thread": table, "Post": table}
+
+    groups = summaries.groups(study, labels, centrality, settings)
+    diagnostics = _diagnostics(study, model)
+    if on_threads:
+        _add_threads(groups, study, model, settings)
+        diagnostics |= _psi(study, model)
+    remarks = [f"Found from {basis}{', and from the words' if 0 < model.h_ < np.inf else ''}."]
+    if model.n_clusters is None:
+        scree = ", ".join(f"{value:.3g}" for value in model.singular_values_[: labels.max() + 4])
+        remarks.append(f"The number of clusters is at the widest gap in the scree ({scree}); --k sets another.")
+    reasons = {"they wrote nothing that this method counts": ~has_evidence}
+    remarks += summaries.unplaced(labels, reasons, "nothing joins them to the rest")
+    stored = {name: getattr(model, f"{name}_").astype(np.float32) for name in _MODEL}
+    stored |= {"mean_degree": float(model.mean_degree_), "stems": matrices.stems}
+    stored["columns"] = matrices.threads if on_threads else matrices.citizens
+    used = {**model.get_params(), "text_weight": str(model.text_weight), "graph": "threads" if on_threads else "ties"}
+    return Result("pairgraphtext", "cluster", properties, "Cluster", groups, used, diagnostics, stored, remarks)
+
+
+def _add_threads(groups: list[dict[str, Any]], study: Study, model: PairGraphText, settings: Settings) -> None:
+    """Thread cluster i is described on the node of citizen cluster i; `psi` says how the two kinds meet."""
+    labels, matrices, messages = model.column_labels_, study.matrices, study.corpus.messages
+    words = keywords.top(matrices.Y, labels, 15, settings.keyword_score)
+    thread = messages["thread"].to_numpy()
+    central = keywords.central_messages(
+        linalg.binary(study.words.counts), thread, labels, model.column_centrality_, words, 5
+    )
+    for label, size in enumerate(np.bincount(labels[labels >= 0])):
+        if label == len(groups):
+            groups.append({"id": label, "size": 0})
+        groups[label] |= {
+            "threadCount": int(size),
+            "threadKeywords": [matrices.words[word] for word in words[label]],
+            "centralThreads": [matrices.threads[row] for row in thread[central[label]]],
+        }
+
+
+def _diagnostics(study: Study, model: PairGraphText) -> dict[str, Any]:
+    found: dict[str, Any] = {"h": model.h_ if model.h_ < np.inf else "inf", "scree": model.singular_values_.tolist()}
+    if model.call_response_ is not None:
+        pairs, words = model.call_response_.tocoo(), study.matrices.words
+        strongest = np.argsort(-np.abs(pairs.data), kind="stable")[:30]
+        found["callResponse"] = [[words[pairs.row[i]], words[pairs.col[i]], float(pairs.data[i])] for i in strongest]
+    return found
+
+
+def _psi(study: Study, model: PairGraphText) -> dict[str, Any]:
+    walls = sparse.csr_array(study.matrices.thread_walls.T)
+    largest = np.sort(np.argsort(-walls.sum(axis=1), kind="stable")[:_MOST_WALLS])
+    each_thread = sparse.eye_array(walls.shape[1], format="csr")
+    return {
+        "psi": attention.psi(study.comments, model.row_labels_, linalg.membership(model.column_labels_)).tolist(),
+        "psiCitizens": attention.psi(study.comments, model.row_labels_, walls[largest]).tolist(),
+        "psiThreads": attention.psi(each_thread, model.column_labels_, walls[largest]).tolist(),
+        "walls": study.corpus.walls["name"].gather(largest).to_list(),
+    }

@@ -1,0 +1,48 @@
+"""Scoring a label in the graph against classes that the user knows."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from ..analytics.scores import agreement
+from ..errors import InputError
+from ..graphdb import query
+from ..graphdb.connection import Database
+from ..ingest.members import Members
+
+LABELS = ("faction", "cluster", "community")
+
+
+@dataclass
+class Evaluation:
+    """Citizens without the property count as one more group, None in `confusion`."""
+
+    property: str
+    ami: float
+    purity: float
+    scored: int
+    unassigned: int
+    not_in_graph: int
+    confusion: dict[Any, dict[str, int]]
+
+
+def evaluate(db: Database, truth: Members, properties: list[str]) -> list[Evaluation]:
+    """With no `properties`, score each method's label that the graph holds."""
+    evaluations = []
+    for name in properties or LABELS:
+        rows = query.citizen_property(db, name)
+        if any(isinstance(value, list) for _, _, value in rows):
+            raise InputError(f"{name} holds lists, so it is no label.")
+        if any(value is not None for _, _, value in rows):
+            classes = truth.match([id for id, _, _ in rows], [spelt for _, spelt, _ in rows])
+            found = [rows[row][2] for row in classes]
+            score = agreement(list(classes.values()), found)
+            missing = max(0, len(truth) - len(found))
+            evaluations.append(
+                Evaluation(name, score.ami, score.purity, len(found), Counter(found)[None], missing, score.confusion)
+            )
+        elif properties:
+            raise InputError(f"No citizen has the property {name!r}. Run analyze first, or name another.")
+    if not evaluations:
+        raise InputError("The graph has no labels yet. Run analyze first.")
+    return evaluations

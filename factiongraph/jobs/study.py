@@ -1,0 +1,75 @@
+"""What the methods work on: the stored corpus with its words and matrices."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from ..analytics import attention, matrices
+from ..analytics.linalg import membership
+from ..analytics.matrices import Matrices
+from ..graphdb import export, schema
+from ..graphdb.connection import Database
+from ..graphdb.lease import Writer
+from ..ingest import language, words
+from ..progress import Progress
+from ..records import Corpus, Words
+from . import names
+
+
+@dataclass
+class Study:
+    corpus: Corpus
+    words: Words
+    matrices: Matrices
+    comments: sparse.csr_array  # citizens × threads, without opening posts
+    favourite_wall: np.ndarray
+    attention_ratio: np.ndarray
+
+    def measures(self) -> pl.DataFrame:
+        """The properties that every citizen gets, whatever the method."""
+        corpus, author = self.corpus, self.corpus.messages["author"].to_numpy()
+        return corpus.citizens.select(
+            "id",
+            messageCount=pl.Series(np.bincount(author[author >= 0], minlength=len(corpus.citizens))),
+            attentionRatio=pl.Series(self.attention_ratio).fill_nan(None).round(6),
+            favouriteWall=corpus.walls["name"].extend_constant(None, 1).gather(self.favourite_wall),
+        )
+
+
+def read(
+    db: Database, progress: Progress, *, writer: Writer | None = None, comments_only: bool = False, seed: int = 0
+) -> Study:
+    """Export the graph. Given a `writer`, first bring its names up to date."""
+    with progress.step("Exporting the graph"):
+        corpus = schema.consistent(db, lambda: export.corpus(db))
+    messages = corpus.messages
+    with progress.step("Counting words", len(messages)) as advance:
+        languages = language.identify(messages["text"])
+        counted = words.count_words(_with_titles(corpus), languages, advance)
+    state = schema.marker(db)
+    if writer and state.get("namesRevision") != state["dataRevision"]:
+        names.refresh(writer, messages, languages, progress)
+        corpus.entities, corpus.mentions = export.mentions(db, messages)
+
+    with progress.step("Building matrices"):
+        built = matrices.build(corpus, counted, comments_only=comments_only)
+        author, post = messages["author"].to_numpy(), messages["post"].to_numpy()
+        in_thread = membership(messages["thread"].to_numpy(), len(corpus.threads)).T
+        comments = membership(np.where(post, -1, author), len(corpus.citizens)) @ in_thread
+        # Someone who only opens threads is judged by those.
+        commenter = np.append(comments.sum(axis=1) > 0, False)
+        counts = membership(np.where(post & commenter[author], -1, author), len(corpus.citizens)) @ in_thread
+        favourite, ratio = attention.attention(counts @ built.thread_walls, built.citizens, seed)
+    return Study(corpus, counted, built, comments, favourite, ratio)
+
+
+def _with_titles(corpus: Corpus) -> pl.Series:
+    """A thread's title counts among the words of its opening post."""
+    if not corpus.threads["title"].count():
+        return corpus.messages["text"]
+    title = pl.when("post").then(corpus.threads["title"].gather(corpus.messages["thread"]))
+    return corpus.messages.select(pl.concat_str(title, "text", separator="\n", ignore_nulls=True).replace("", None))[
+        :, 0
+    ]

@@ -1,0 +1,122 @@
+"""The small typed records that pass between ingest, the database and the analytics."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import polars as pl
+    from scipy import sparse
+
+EXTRA_PREFIX = "x_"  # a table's other columns become properties with this prefix
+
+Scalar = str | int | float
+
+
+class Message(NamedTuple):
+    """One message as it is stored. Times are milliseconds since 1970, UTC."""
+
+    id: str
+    thread: str
+    thread_inferred: bool
+    parent: str | None
+    author: str | None
+    created_at: int | None
+    edited_at: int | None
+    text: str | None
+    quoted: str | None
+    extra: dict[str, Scalar]
+
+
+@dataclass
+class Batch:
+    """Messages with the nodes that they hang on."""
+
+    messages: list[Message]
+    citizens: list[tuple[str, str, str]]  # id, name, handle
+    threads: list[tuple[str, str | None, str | None, str | None, bool]]  # id, title, wall, wall's name, inferred
+
+
+class Entity(NamedTuple):
+    id: str
+    name: str
+    kind: str
+    aliases: list[str]
+
+
+@dataclass
+class Account:
+    """What one import did with its rows: `read` is the sum of `added`, `updated`, `present` and `skipped`."""
+
+    file: str
+    kind: str  # "messages" or "links"
+    id: str = ""
+    read: int = 0
+    added: int = 0
+    updated: int = 0
+    present: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    first_skipped: dict[str, int] = field(default_factory=dict)  # reason → line of the first such row
+    notes: list[str] = field(default_factory=list)
+
+    def skip(self, reason: str, line: int, rows: int = 1) -> None:
+        self.skipped[reason] += rows
+        self.first_skipped.setdefault(reason, line)
+
+    def __str__(self) -> str:
+        updated = f"{self.updated:,} updated, " if self.updated else ""
+        lines = [
+            f"{self.file}: {self.read:,} {self.kind} read, {self.added:,} added, {updated}"
+            f"{self.present:,} already present, {self.skipped.total():,} skipped."
+        ]
+        lines += [
+            f"  {n:,} skipped: {why} (first at line {self.first_skipped[why]})" for why, n in self.skipped.items()
+        ]
+        return "\n".join(lines + [f"  {note}" for note in self.notes])
+
+
+@dataclass
+class Corpus:
+    """Everything that the methods may see, each table sorted by id.
+
+    A column that points at another table holds row numbers, and -1 for none.
+    """
+
+    citizens: pl.DataFrame  # id, name
+    walls: pl.DataFrame  # id, name
+    threads: pl.DataFrame  # id, title, wall
+    messages: pl.DataFrame  # id, author, thread, parent, post, created_at, text
+    entities: pl.DataFrame  # id, name
+    mentions: sparse.csr_array  # messages × entities
+    addresses: sparse.csr_array  # messages × citizens
+    outside: pl.DataFrame  # id: cited sites, and @handles that are no citizen's
+    citations: sparse.csr_array  # messages × outside
+    links: dict[str, sparse.csr_array]  # kind → citizens × citizens
+
+
+@dataclass
+class Words:
+    """How often each message uses each stem."""
+
+    counts: sparse.csr_array  # messages × stems
+    stems: list[str]
+    spellings: list[str]  # each stem's commonest spelling
+    languages: list[str]
+
+
+@dataclass
+class Result:
+    """What one method found, ready to be published."""
+
+    method: str
+    label: str  # the property that holds the group
+    properties: dict[str, pl.DataFrame]  # node label → id and a column a property
+    summary_label: str
+    groups: list[dict[str, Any]]  # the properties of each summary node
+    settings: dict[str, Any]
+    diagnostics: dict[str, Any]
+    model: dict[str, Any]
+    remarks: list[str]  # how the groups were found, and who is in none, in plain sentences
+    similar: pl.DataFrame | None = None  # source, target, score
