@@ -78,10 +78,11 @@ def _groups(result: Result, counts: dict[str, int]) -> list[str]:
     for group in [group for group in result.groups if "threadCount" in group][:_MOST_SHOWN]:
         words = ", ".join(group["threadKeywords"][:7])
         lines.append(
-            _wrap(f"thread cluster {group['id']}: {group['threadCount']:,} threads{words and ', on '}{words}", "  ")
+            _wrap(words, f"  thread cluster {group['id']}: {group['threadCount']:,} threads{words and ', on '}")
         )
     return lines
 
 
 def _wrap(text: str, lead: str) -> str:
-    return textwrap.fill(text, _WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False)
+    indent = " " * len(lead)
+    return textwrap.fill(text, _WIDTH, initial_indent=lead, subsequent_indent=indent, break_on_hyphens=False) or lead

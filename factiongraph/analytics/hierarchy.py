@@ -159,17 +159,20 @@ def louvain(graph: sparse.csr_array, placed: np.ndarray, leiden: bool, seed: int
     labels[placed] = finder.fit_predict(sparse.csr_matrix(Edges(graph).within(np.flatnonzero(placed)).matrix))
     labels = linalg.by_size(labels)
     members = linalg.membership(labels)
-    merges = _merge_order(sparse.csr_array(members @ graph @ members.T, dtype=np.float64))
+    merges, gainful = _merge_order(sparse.csr_array(members @ graph @ members.T, dtype=np.float64))
     number = np.zeros(members.shape[0], int)  # undoing the merges from the last gives the splits
     parents = []
     for kept, absorbed in reversed(merges):
         parents.append(int(number[kept]))
         number[absorbed] = len(parents)
-    return Hierarchy(np.where(placed, number[labels], -1), parents, len(number))
+    return Hierarchy(np.where(placed, number[labels], -1), parents, len(number) - gainful)
 
 
-def _merge_order(between: sparse.csr_array) -> list[tuple[int, int]]:
-    """(kept, absorbed) pairs of groups, which are numbered by size. Beyond the 500 largest, each joins its closest."""
+def _merge_order(between: sparse.csr_array) -> tuple[list[tuple[int, int]], int]:
+    """(kept, absorbed) pairs of groups, and after how many of them modularity is highest.
+
+    The groups are numbered by size. Beyond the 500 largest, each joins its closest.
+    """
     between = between / between.sum()
     shares, head = between.sum(axis=1), min(between.shape[0], 500)
     owner = np.r_[
@@ -180,9 +183,12 @@ def _merge_order(between: sparse.csr_array) -> list[tuple[int, int]]:
     shares = fold @ shares
     gain: Any = (fold @ between @ fold.T).toarray() - np.outer(shares, shares)
     np.fill_diagonal(gain, -np.inf)
+    gainful = 0
     for _ in range(head - 1):
         kept, absorbed = sorted(map(int, np.unravel_index(np.argmax(gain), gain.shape)))
+        if gain[kept, absorbed] > 0:
+            gainful = len(merges) + 1
         gain[kept] = gain[:, kept] = gain[kept] + gain[absorbed]
         gain[absorbed] = gain[:, absorbed] = -np.inf
         merges.append((kept, absorbed))
-    return merges
+    return merges, gainful

@@ -32,9 +32,11 @@ def ratio(counts: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     return (members @ counts).toarray() * inverse(expected)
 
 
-def top(counts: sparse.csr_array, labels: np.ndarray, count: int, score: str = "log-odds") -> list[np.ndarray]:
-    """For each group, the columns that it uses most beyond the rest; fewer, or none, where few stand out."""
-    scores = log_odds(counts, labels) if score == "log-odds" else ratio(counts, labels) - 1
+def top(
+    counts: sparse.csr_array, labels: np.ndarray, count: int, score: str = "log-odds", least: float = 0
+) -> list[np.ndarray]:
+    """For each group, the columns that it uses most beyond the rest; fewer where few have a z-score over `least`."""
+    scores = log_odds(counts, labels) - least if score == "log-odds" else ratio(counts, labels) - 1
     return [best[row[best] > 1e-9] for row in scores for best in [np.argsort(-row, kind="stable")[:count]]]
 
 

@@ -55,7 +55,9 @@ def eigenvectors(matrix: Any, count: int, seed: int, tolerance: float = 1e-6) ->
         values, vectors = np.zeros(count), np.zeros((size, count))
     else:
         with threadpool_limits(1):  # the products are sparse, and idle BLAS threads only spin
-            values, vectors = eigsh(matrix, count, which="LA", v0=start, tol=tolerance, rng=seed)
+            values, vectors = eigsh(
+                matrix, count, ncv=min(size, 2 * count + 12), which="LA", v0=start, tol=tolerance, rng=seed
+            )
     order = np.argsort(-values, kind="stable")[:count]
     return values[order], vectors[:, order]
 
@@ -80,11 +82,11 @@ def scale(
     matrix: sparse.csr_array, rows: np.ndarray | None = None, columns: np.ndarray | None = None
 ) -> sparse.csr_array:
     """Multiply each entry by a factor for its row and one for its column."""
-    data = matrix.data.copy()
-    if rows is not None:
-        data *= np.repeat(rows.astype(data.dtype), np.diff(matrix.indptr))
+    kind = matrix.dtype
+    data = np.ones(matrix.nnz, kind) if rows is None else np.repeat(rows.astype(kind), np.diff(matrix.indptr))
+    data *= matrix.data
     if columns is not None:
-        data *= columns.astype(data.dtype)[matrix.indices]
+        data *= columns.astype(kind)[matrix.indices]
     return with_data(matrix, data)
 
 

@@ -105,12 +105,13 @@ class PairGraphText(BaseEstimator):
         S, to_words = self._combine(L, X, Y)
 
         given = [k for k in (self.n_clusters, self.n_column_clusters) if k]
-        U, values, V = linalg.singular_vectors(S, max(MOST_CHOSEN, min(given, default=0)) + 1, self.random_state, 1e-5)
-        if len(values) < 2:
-            raise TooLittleData("All rows are alike, so there are no clusters to find.")
+        # The scree's flat tail converges slowly and needs few digits. Only the vectors that are used must be exact.
+        U, values, V = linalg.singular_vectors(S, max(MOST_CHOSEN, min(given, default=0)) + 1, self.random_state, 1e-2)
         kc = self.n_clusters or widest_gap(values)
         kp = self.n_column_clusters or kc
         U, V, self.singular_values_ = U[:, : min(kc, kp)], V[:, : min(kc, kp)], values
+        if not np.allclose(S.H @ U / values[: V.shape[1]], V, rtol=0, atol=1e-4 / np.sqrt(len(V))):
+            U, values[: V.shape[1]], V = linalg.singular_vectors(S, V.shape[1], self.random_state)
 
         self.row_embedding_, self.row_labels_, self.row_centers_, self.row_centrality_ = self._cluster(U, kc, rows, 0)
         self.column_embedding_, self.column_labels_, self.column_centers_, self.column_centrality_ = self._cluster(
@@ -120,7 +121,7 @@ class PairGraphText(BaseEstimator):
         self.column_loadings_ = np.zeros((self._shape[1], V.shape[1]))
         self.column_loadings_[columns] = column_scale[:, None] * V * (self.h_ != np.inf)
         self.word_loadings_ = to_words @ V if to_words is not None else np.zeros((X.shape[1], V.shape[1]))
-        self.word_weights_, self.word_means_, self.mean_degree_ = weights, X.mean(axis=0), A.sum() / A.shape[0]
+        self.word_weights_, self.word_means_, self.mean_degree_ = weights, covariates.means(X), A.sum() / A.shape[0]
         return self
 
     def predict(self, A: Any, X: Any = None) -> np.ndarray:
@@ -166,8 +167,8 @@ class PairGraphText(BaseEstimator):
             pairing = aslinearoperator(sparse.eye_array(X.shape[1]))
         else:
             raise InputError("An identity call-response matrix needs the same words in X and Y.")
-        to_words = pairing @ covariates.centred(Y, Y.mean(axis=0)).H
-        text = covariates.centred(X, X.mean(axis=0)) @ to_words
+        to_words = pairing @ covariates.centred(Y).H
+        text = covariates.centred(X) @ to_words
         if weight == np.inf:
             self.h_ = weight
             return text, to_words
@@ -176,7 +177,7 @@ class PairGraphText(BaseEstimator):
 
     def _balance(self, graph: LinearOperator, text: LinearOperator) -> float:
         """The h that equates the second singular values, or the first where a part has no second."""
-        tops = [linalg.singular_vectors(part, 2, self.random_state, 1e-4)[1] for part in (graph, text)]
+        tops = [linalg.singular_vectors(part, 2, self.random_state, 3e-3)[1] for part in (graph, text)]
         rank = min(map(len, tops))
         return float(tops[0][rank - 1] / tops[1][rank - 1]) if rank else float(not len(tops[0]))
 
@@ -184,6 +185,8 @@ class PairGraphText(BaseEstimator):
         points = np.zeros((self._shape[axis], vectors.shape[1]))
         points[kept] = linalg.unit_rows(vectors, floor=1e-6)
         labels, centres = linalg.k_means(points, k, self.random_state)
+        if len(centres) < (1 if axis else 2):
+            raise TooLittleData("All rows are alike, so there are no clusters to find.")
         return points, labels, centres, np.where(labels >= 0, (points * centres[labels]).sum(axis=1), np.nan)
 
 

@@ -2,9 +2,10 @@
 
 import logging
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -56,6 +57,8 @@ class Location:
             raise InputError(
                 "Leave the user and password out of the URI. Set FACTIONGRAPH_NEO4J_PASSWORD, and if need be _USER."
             )
+        if not re.match(r"(neo4j|bolt)(\+s|\+ssc)?://[^/\s:]*(\[[0-9a-fA-F:]+\])?(:\d{1,5})?(/|\?|$)", uri):
+            raise InputError(f"{uri} is no Neo4j address. Give one like neo4j://localhost:7687.")
         user, password = user or setting("USER") or "neo4j", password or setting("PASSWORD")
         return cls(Workspace.at(None), uri, user, password, database or setting("DATABASE"))
 
@@ -79,7 +82,7 @@ class Location:
 
 class Database:
     def __init__(self, location: Location, progress: Progress) -> None:
-        self.location = location
+        self.location, self._closed = location, False
         self.uri = location.uri or server.start(location.workspace, progress)
         self._server = None if location.uri else server.find(location.workspace)
         password = location.password if location.uri else location.workspace.password()
@@ -94,24 +97,35 @@ class Database:
             )
             try:
                 self._driver.verify_connectivity()
-            except BaseException:
+            except BaseException as error:
                 self._driver.close()
+                if isinstance(error, ValueError | OverflowError):  # a host that does not resolve, or no port
+                    raise exceptions.ServiceUnavailable from error
                 raise
 
     def served(self) -> bool:
-        """False once the workspace's server has stopped; a new connection starts it again."""
-        return self._server is None or server.alive(self._server)
+        """False once this is closed or the workspace's server has stopped; a new connection starts it again."""
+        return not self._closed and (self._server is None or server.alive(self._server))
 
     def close(self) -> None:
+        self._closed = True
         self._driver.close()
 
-    def session(self, *, write: bool) -> neo4j.Session:
-        return self._driver.session(
+    @contextmanager
+    def session(self, *, write: bool) -> Iterator[neo4j.Session]:
+        with self._driver.session(
             database=self.location.database,
             default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
             bookmark_manager=self._driver.execute_query_bookmark_manager,  # on a cluster, reads see our writes
             fetch_size=-1,
-        )
+        ) as session:
+            try:
+                yield session
+            except KeyboardInterrupt:
+                self.close()  # closing the session would wait for the query; a dropped connection ends it
+                with suppress(Exception):
+                    session.close()
+                raise
 
     def read(self, cypher: str, /, **parameters: Any) -> list[Any]:
         with self.explained(), self.session(write=False) as session:
@@ -126,8 +140,6 @@ class Database:
     def explained(self) -> Iterator[None]:
         try:
             yield
-        except exceptions.ConfigurationError as error:
-            raise InputError(f"{self.uri} is no Neo4j address. Give one like neo4j://localhost:7687.") from error
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
             raise DatabaseError(self._explain(error)) from error
 

@@ -8,6 +8,7 @@ import secrets
 import socket
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -52,24 +53,37 @@ def writing(db: Database, purpose: str, progress: Progress) -> Iterator[Writer]:
     schema.prepare(db)
     token = f"{purpose} (process {os.getpid()} on {socket.gethostname()}) {secrets.token_hex(4)}"
 
-    def say_for_whom() -> None:
-        with suppress(DatabaseError):
+    db.transact(lambda tx: tx.run("MERGE (:FactionGraph {id: 'lease'})").consume())
+    held: Future[None] = Future()
+    done = threading.Event()
+    holding = threading.Thread(target=_hold, args=(db, held, done), daemon=True)
+    holding.start()
+    try:
+        if not wait([held], timeout=1).done:
             holder = schema.marker(db).get("writer", "another writer ")
             progress.notice(f"Waiting for {holder.rpartition(' ')[0]} to finish.")
-
-    db.transact(lambda tx: tx.run("MERGE (:FactionGraph {id: 'lease'})").consume())
-    session = db.session(write=True)
-    waiting = threading.Timer(1.0, say_for_whom)
-    waiting.start()
-    try:
-        with db.explained():
-            lock = session.begin_transaction(timeout=0)
-            lock.run("MATCH (lease:FactionGraph {id: 'lease'}) SET lease.held = true").consume()
-        waiting.cancel()
+        while not wait([held], timeout=0.2).done:  # once polars is loaded, Ctrl-C cannot end an untimed wait
+            pass
+        held.result()
         db.transact(lambda tx: tx.run(f"MATCH {MARKER} SET marker.writer = $token", token=token).consume())
         yield Writer(db, token)
     finally:
-        waiting.cancel()
-        # Without a server there is nothing to release.
-        with suppress(Exception), session, db.session(write=True) as last:
+        with suppress(Exception), db.session(write=True) as last:  # without a server there is nothing to release
             last.run(f"MATCH {MARKER} WHERE marker.writer = $token REMOVE marker.writer", token=token).consume()
+        done.set()
+        if held.done():
+            holding.join()
+
+
+def _hold(db: Database, held: Future[None], done: threading.Event) -> None:
+    """Take the lock and keep it until `done`. It has its own thread because the driver cannot abandon a wait."""
+    try:
+        with db.explained(), db.session(write=True) as session:
+            lock = session.begin_transaction(timeout=0)
+            lock.run("MATCH (lease:FactionGraph {id: 'lease'}) SET lease.held = true").consume()
+            held.set_result(None)
+            while not done.wait(30):
+                lock.run("RETURN 1").consume()  # proxies drop a connection that stays silent
+    except Exception as error:
+        if not held.done():
+            held.set_exception(error)

@@ -45,10 +45,10 @@ def start(workspace: Workspace, progress: Progress) -> str:
     """Make sure that the server runs, and return its address. Commands that start together share one server."""
     with _lock(workspace):
         process = find(workspace) or _launch(workspace, progress)
-        workspace.last_use.touch()
         if not _listens(workspace):
             with progress.step("Starting Neo4j"):
                 _await(workspace, process)
+        workspace.last_use.touch()
         return address(workspace)
 
 

@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -49,7 +50,7 @@ def read_file(path: Path, given_encoding: str | None, skip: Skip, fields_in: Fie
             with xopen(path, "rb", threads=0) as raw, io.TextIOWrapper(raw, name, newline="") as text:
                 yield text
 
-        if start[0] == "{" or start[1:].lstrip().startswith("{"):
+        if re.match(r"([#`/].*\s+)*\{|\[\s*\{", start):
             yield from _json(path.name, opened, start[0] == "[", skip)
         else:
             yield from _delimited(path.name, opened, fields_in, skip)
@@ -106,7 +107,7 @@ def _json(file: str, opened: Callable[[], Any], is_array: bool, skip: Skip) -> I
                 if not is_array and not item.strip():
                     continue
                 try:
-                    record = item if is_array else decode(item)
+                    record = item if is_array else decode(item.rstrip().removesuffix(","))
                 except (ValueError, RecursionError):
                     record = None
                 if isinstance(record, dict):

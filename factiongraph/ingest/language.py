@@ -35,7 +35,16 @@ def identify(texts: pl.Series) -> pl.Series:
     if len(languages) == 1:
         return pl.repeat(languages[0], len(texts), eager=True)
     identifier.set_languages(languages)
-    return pl.Series([identifier.classify(text)[0] if text.strip() else languages[0] for text in _openings(texts)])
+
+    # Stop words settle most messages at a fraction of the classifier's cost.
+    words = texts.str.head(300).str.to_lowercase().str.extract_all(r"\p{L}+")
+    hits = [words.list.eval(pl.element().is_in(list(stop_words(code)))).list.sum().fill_null(0) for code in languages]
+    votes = np.column_stack([column.to_numpy() for column in hits]).astype(int)
+    chosen, ranked = np.array(languages, "U8")[votes.argmax(axis=1)], np.sort(votes, axis=1)
+    unclear = np.flatnonzero(ranked[:, -1] - ranked[:, -2] < 2)
+    for row, text in zip(unclear, _openings(texts.gather(unclear)), strict=True):
+        chosen[row] = identifier.classify(text)[0] if text.strip() else languages[0]
+    return pl.Series(chosen)
 
 
 def _openings(texts: pl.Series) -> list[str]:

@@ -20,6 +20,7 @@ class LinkTable:
     ) -> None:
         self.account = account
         self._columns, self._source = columns, options.source
+        self._marks: set[str] = set()
         rows = pl.concat(self._read(cells) for cells in batches)
         self.links = (
             rows.group_by("source", "target", "kind")
@@ -59,6 +60,12 @@ class LinkTable:
         return rows
 
     def _weights(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
+        self._marks.update(cells.str.extract(r"([.,])").drop_nulls().unique())
+        if len(self._marks) > 1:
+            raise InputError(
+                f"{self.account.file}: some weights have a point and some a comma, so 1.200 could be either of two "
+                "numbers. Save them without thousands separators."
+            )
         decimal = cells.str.replace(r"^(\d+),(\d{1,2}|\d{4,})$", "${1}.${2}").str.replace(r"^0,", "0.")
         weights = decimal.fill_null("1").cast(pl.Float64, strict=False)
         if len(bad := (~weights.is_between(0, 1e15)).fill_null(True).arg_true()):

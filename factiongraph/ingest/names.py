@@ -38,7 +38,8 @@ class _Name:
 def learn(tags: Iterable[str], texts: pl.Series, stop_words: frozenset[str]) -> list[Entity]:
     """Entities from the `kind:spelling` tags that spaCy gave to `texts`."""
     no_names = _TITLES | {fold(word) for word in stop_words}
-    ordinary = _ordinary_words(texts) | no_names
+    share = _lower_case_share(texts)
+    ordinary = {word for word, lower in share.items() if lower > 0.6} | no_names
     names: defaultdict[str, _Name] = defaultdict(_Name)
     for tag, count in sorted(Counter(tags).items()):
         kind, _, span = tag.partition(":")
@@ -50,7 +51,9 @@ def learn(tags: Iterable[str], texts: pl.Series, stop_words: frozenset[str]) -> 
             names[key].kinds[kind] += count
     _count_hits(names, texts)
     kept = {key: name for key, name in names.items() if _is_name(key, name, ordinary)}
-    return _entities(kept, _merge_people(kept, ordinary))
+    merged = _merge_people(kept, ordinary)
+    wanted = {*merged, *merged.values()}
+    return _entities({key: name for key, name in kept.items() if key in wanted or not _stray(key, kept, share)}, merged)
 
 
 def fold(spelling: str) -> str:
@@ -58,14 +61,25 @@ def fold(spelling: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", letters))
 
 
-def _ordinary_words(texts: pl.Series) -> set[str]:
-    """Words that are mostly written in lower case. In a corpus without capitals, none can be told."""
+def _lower_case_share(texts: pl.Series) -> dict[str, float]:
+    """How often each word is written in lower case. In a corpus without capitals, that tells nothing."""
     words = texts.str.extract_all(r"\p{L}+").explode().drop_nulls().to_frame("word")
     lower = pl.col("word").str.contains(r"^\p{Ll}")
     if not len(words) or words.select(lower.mean()).item() > 0.99:
-        return set()
-    shares = words.group_by(pl.col("word").str.to_lowercase().alias("key")).agg(lower.mean())
-    return {fold(word) for word in shares.filter(pl.col("word") > 0.6)["key"]}
+        return {}
+    shares = words.group_by(pl.col("word").str.to_lowercase().alias("key")).agg(lower.mean(), pl.len())
+    return {fold(word): share for word, share, _ in shares.sort("len", "key").rows()}
+
+
+def _stray(key: str, names: dict[str, _Name], share: dict[str, float]) -> bool:
+    """Whether this is only a well-known name with a word beside it, as in "Vote Smith"."""
+    words = key.split()
+    for word, rest in ((words[0], words[1:]), (words[-1], words[:-1])):
+        known = names.get(" ".join(word for word in rest if word not in _TITLES))
+        common = known and names[key].tagged.total() <= _RIVAL_SHARE * known.tagged.total()
+        if known and common and known.kinds["person"] and share.get(word, 0) > 0.3:
+            return True
+    return False
 
 
 def _trim(span: str, kind: str, ordinary: set[str]) -> str:

@@ -43,8 +43,8 @@ def read_all(inputs: Sequence[Any], options: Options, scratch: Path, progress: P
             for file in _files(path):
                 try:
                     imports.append(_read(file, options, scratch, progress))
-                except columns.NotATable as error:
-                    progress.notice(f"Skipped: {str(error).splitlines()[0]}")
+                except columns.NotATable:
+                    progress.notice(f"Skipped {file.name}: it holds no messages table or links table.")
             if len(imports) == before:
                 raise InputError(f"{path} holds no messages table or links table. Name one file to see what it lacks.")
     return imports

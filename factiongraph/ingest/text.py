@@ -20,7 +20,10 @@ def split_quotes(cell: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
 
 def prose(text: pl.Expr) -> pl.Expr:
     """Text without links, addresses and @mentions."""
-    return text.fill_null("").str.replace_all(f"{LINK}|{HANDLE}|{identity.ADDRESS}", " ")
+    text = text.fill_null("")
+    for pattern in (LINK, HANDLE, identity.ADDRESS):  # apart they are many times faster than as one pattern
+        text = text.str.replace_all(pattern, " ")
+    return text
 
 
 def sites(texts: pl.Series) -> list[tuple[int, str]]:

@@ -24,7 +24,7 @@ def groups(study: Study, labels: np.ndarray, centrality: np.ndarray, settings: S
     """The properties of each group's summary node."""
     corpus, matrices = study.corpus, study.matrices
     words = keywords.top(matrices.X, labels, 15, settings.keyword_score)
-    names = keywords.top(matrices.N, labels, 8, settings.keyword_score)
+    names = keywords.top(matrices.N, labels, 8, settings.keyword_score, least=1.5)
     author = corpus.messages["author"].to_numpy()
     central = keywords.central_messages(binary(study.words.counts), author, labels, centrality, words, 5)
     members = membership(labels)

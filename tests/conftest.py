@@ -1,0 +1,86 @@
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import factiongraph
+from factiongraph.cli import main
+from factiongraph.demo import debate
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=30, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test can reach the developer's own workspace or server."""
+    for name in list(os.environ):
+        if name.startswith(("FACTIONGRAPH_NEO4J", "FACTIONGRAPH_WORKSPACE")):
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared_graph(tmp_path_factory):
+    with factiongraph.open(tmp_path_factory.mktemp("shared") / "my étude") as graph:
+        graph.start()
+        yield graph
+        graph.stop()
+
+
+@pytest.fixture
+def wipe(shared_graph):
+    def wipe():
+        everything = "MATCH (n) WHERE NOT n:FactionGraph CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 20000 ROWS"
+        shared_graph.rows(everything, write=True)
+
+    return wipe
+
+
+@pytest.fixture
+def graph(shared_graph, wipe, isolated, monkeypatch):
+    """The one shared server, emptied. Commands reach it too."""
+    wipe()
+    monkeypatch.setenv("FACTIONGRAPH_WORKSPACE", str(shared_graph.location))
+    return shared_graph
+
+
+@dataclass
+class Finished:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run a command in this process. An unexpected exception, which a user would see as a traceback, fails the test."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["factiongraph", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        code = stop.value.code or 0
+        return Finished(code, out, err) if isinstance(code, int) else Finished(1, out, err + code)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def small_debate(tmp_path_factory):
+    return debate.write(tmp_path_factory.mktemp("debate"), 600, seed=1)
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    folder = os.environ.get("FACTIONGRAPH_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("FACTIONGRAPH_TEST_DATA does not name a folder of corpora")
+    return Path(folder)
