@@ -4,7 +4,7 @@
 
 The generator's own vocabulary is small. --text adds 100 characters of a real message to each generated one,
 which gives a real vocabulary and about the paper's amount of text.
-pairGraphText is then fitted again in a process of its own, to measure its memory alone.
+Two estimators are then fitted again, each in a process of its own, to measure them alone.
 """
 
 import argparse
@@ -18,15 +18,26 @@ from measure import Peak, verdict
 
 import factiongraph
 from factiongraph.demo import debate
+from factiongraph.jobs import factions
 
 
 def fit_pairgraphtext(folder: Path) -> None:
-    A, X, Y = pickle.loads((folder / "matrices").read_bytes())
+    A, X, Y = pickle.loads((folder / "pairgraphtext").read_bytes())
     estimator = factiongraph.PairGraphText(4)
     with Peak() as fit:
         estimator.fit(A, X, Y)
     print(f"\npairGraphText alone: {A.shape[0]:,} citizens, {A.shape[1]:,} threads, {X.shape[1]:,} words, k = 4")
     verdict("fit", fit.seconds, 3, "s")
+    verdict("memory, with its input", fit.gigabytes, 1, "GB")
+
+
+def fit_factions(folder: Path) -> None:
+    evidence = pickle.loads((folder / "factions").read_bytes())
+    estimator = factiongraph.FactionModel()
+    with Peak() as fit:
+        estimator.fit(**evidence)
+    print(f"\nThe faction model alone, with no option: {estimator.n_clusters_} factions")
+    verdict("fit", fit.seconds, 20, "s")
     verdict("memory, with its input", fit.gigabytes, 1, "GB")
 
 
@@ -58,10 +69,12 @@ def main() -> None:
                 matrices = graph.matrices()
             finally:
                 graph.stop()
-        (folder / "matrices").write_bytes(pickle.dumps((matrices.A, matrices.X, matrices.Y)))
-        alone = spawn(target=fit_pairgraphtext, args=(folder,))
-        alone.start()
-        alone.join()
+        (folder / "pairgraphtext").write_bytes(pickle.dumps((matrices.A, matrices.X, matrices.Y)))
+        (folder / "factions").write_bytes(pickle.dumps(factions.evidence(matrices)))
+        for fit in (fit_pairgraphtext, fit_factions):
+            alone = spawn(target=fit, args=(folder,))
+            alone.start()
+            alone.join()
 
 
 if __name__ == "__main__":

@@ -6,19 +6,23 @@ from typing import TYPE_CHECKING, Any
 from .errors import DatabaseError, DownloadError, FactionGraphError, InputError, TooLittleData
 
 if TYPE_CHECKING:
+    from .analytics.factions.model import FactionModel
     from .analytics.matrices import Matrices
     from .analytics.pairgraphtext import PairGraphText
     from .analytics.similarity import SimilarityGraph
     from .api import Graph, open
     from .findings import Findings
+    from .records import Replies
     from .settings import Settings
 
 # Imported on first use, so that a command loads only the libraries that it needs.
 _MODULES = {
+    "FactionModel": ".analytics.factions.model",
     "Findings": ".findings",
     "Graph": ".api",
     "Matrices": ".analytics.matrices",
     "PairGraphText": ".analytics.pairgraphtext",
+    "Replies": ".records",
     "Settings": ".settings",
     "SimilarityGraph": ".analytics.similarity",
     "open": ".api",
@@ -27,11 +31,13 @@ __all__ = [
     "DatabaseError",
     "DownloadError",
     "FactionGraphError",
+    "FactionModel",
     "Findings",
     "Graph",
     "InputError",
     "Matrices",
     "PairGraphText",
+    "Replies",
     "Settings",
     "SimilarityGraph",
     "TooLittleData",

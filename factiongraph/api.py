@@ -85,6 +85,7 @@ class Graph:
         self,
         *inputs: Any,
         methods: str | Sequence[str] = (),
+        known: Any = None,
         source: str = "default",
         map: Mapping[str, str] | None = None,
         encoding: str | None = None,
@@ -93,13 +94,16 @@ class Graph:
     ) -> Findings:
         """Ingest any `inputs`, run the methods on the whole graph, and write their labels back.
 
+        `known` gives a few members' sides, as a file or DataFrame of `author, label`, or a dict.
         `settings` are the fields of `factiongraph.Settings`, such as `k`, `seed` and `text_weight`.
         """
         from .findings import describe
+        from .ingest.members import read_members
         from .jobs import analyze, ingest
 
         chosen, methods = Settings(**settings), [methods] if isinstance(methods, str) else list(methods)
-        analyze.check(methods, chosen)
+        members = None if known is None else read_members(known, encoding)
+        analyze.check(methods, chosen, members)
         self.progress.seconds.clear()
         with self._read(inputs, source, map, encoding, date_order) as imports, self._writing("an analysis") as writer:
             if imports and any((before := query.counts(writer.db)).values()):
@@ -107,7 +111,7 @@ class Graph:
             accounts = ingest.load_all(writer, imports, self.progress)
             for account in accounts:
                 self.progress.notice(str(account))
-            findings = analyze.analyze(writer, methods, chosen, self.progress)
+            findings = analyze.analyze(writer, methods, chosen, members, self.progress)
             with self.progress.step("Indexing text"):
                 schema.await_text_index(writer.db)
         findings.imports, findings.seconds = accounts, dict(self.progress.seconds)

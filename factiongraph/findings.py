@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _HEADINGS = {
+    "factions": "Factions: who is on which side",
     "pairgraphtext": "Clusters: who gathers around which issue (pairGraphText)",
     "similarity": "Communities: who is alike (similarity graph)",
 }
@@ -35,7 +36,7 @@ class Findings:
         """A row for each group that the method found."""
         import pandas as pd
 
-        return pd.DataFrame(self.results[method].groups).set_index("id")
+        return pd.DataFrame(self.results[method].groups or {"id": []}).set_index("id")
 
     def __repr__(self) -> str:
         lines = [f"Run {self.run}: {describe(self.counts)}."]
@@ -68,6 +69,9 @@ def _groups(result: Result, counts: dict[str, int]) -> list[str]:
         lines.append(
             f"  {result.label} {group['id']}: {group['size']:,} citizens ({group['size'] / counts['citizens']:.0%})"
         )
+        if "stability" in group:
+            lines[-1] += f", mean confidence {group['confidence']:.0%}, stability {group['stability']:.2f}"
+            lines.append(_wrap(group["name"], "      called   "))
         walls = [f"{wall} {share:.0%}" for wall, share in zip(group["walls"], group["wallShares"], strict=True)]
         details: dict[str, Any] = {"keywords": group["keywords"][:10], "names": group["names"][:6]}
         details["walls"] = walls if counts["walls"] > 1 else []

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
+    import numpy as np
     import polars as pl
     from scipy import sparse
 
@@ -87,7 +88,7 @@ class Corpus:
     citizens: pl.DataFrame  # id, name
     walls: pl.DataFrame  # id, name
     threads: pl.DataFrame  # id, title, wall
-    messages: pl.DataFrame  # id, author, thread, parent, post, created_at, text
+    messages: pl.DataFrame  # id, author, thread, parent, orphan (its parent is missing), post, created_at, text
     entities: pl.DataFrame  # id, name
     mentions: sparse.csr_array  # messages × entities
     addresses: sparse.csr_array  # messages × citizens
@@ -107,6 +108,21 @@ class Words:
 
 
 @dataclass
+class Replies:
+    """Who answered whom, in order of time, as row numbers. Nobody answers themselves."""
+
+    source: np.ndarray
+    target: np.ndarray
+    thread: np.ndarray
+    to_opening: np.ndarray  # true where the message answered is the thread's opening post
+    opener: np.ndarray  # for each thread, the citizen who opened it, or -1
+
+    def citizens(self) -> int:
+        """The least number of rows that holds everyone named."""
+        return 1 + int(max(column.max(initial=-1) for column in (self.source, self.target, self.opener)))
+
+
+@dataclass
 class Result:
     """What one method found, ready to be published."""
 
@@ -119,4 +135,5 @@ class Result:
     diagnostics: dict[str, Any]
     model: dict[str, Any]
     remarks: list[str]  # how the groups were found, and who is in none, in plain sentences
+    joined: bool = False  # whether MEMBER_OF joins citizens to the summary nodes
     similar: pl.DataFrame | None = None  # source, target, score

@@ -3,18 +3,18 @@
 import numpy as np
 from scipy import sparse
 
-from .linalg import binary, inverse, membership
+from .linalg import inverse, membership, with_data
 
 SCORES = ("log-odds", "ratio")
 _PRIOR = 500.0  # words' worth of the whole corpus that each group's counts are smoothed with
 
 
 def log_odds(counts: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
-    """Groups × words: the z-score of a word's log-odds in the group against the rest, counting each member once.
+    """Groups × words: the z-score of a word's log-odds in the group against the rest (Monroe, Colaresi and Quinn 2008).
 
-    Monroe, Colaresi and Quinn (2008).
+    It counts members rather than uses: one who uses the word n times counts log₂(1 + n).
     """
-    inside = (membership(labels) @ binary(counts)).toarray().astype(np.float64)
+    inside = (membership(labels) @ with_data(counts, np.log2(1 + counts.data))).toarray().astype(np.float64)
     overall = inside.sum(axis=0)
     prior = _PRIOR * (overall + 0.01) / (overall + 0.01).sum()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..records import Corpus, Words
+from ..records import Corpus, Replies, Words
 from .linalg import binary, membership, off_diagonal
 
 
@@ -28,6 +28,7 @@ class Matrices:
     cited: sparse.csr_array  # citizens × sites: messages that cite it
     thread_walls: sparse.csr_array  # threads × walls
     ties: dict[str, sparse.csr_array]  # "reply", "address" and each kind of given link → citizens × citizens
+    replies: Replies  # one by one, with their threads
 
     def all_ties(self) -> sparse.csr_array:
         size = len(self.citizens)
@@ -65,7 +66,30 @@ def build(corpus: Corpus, words: Words, *, comments_only: bool = False) -> Matri
         cited=_product(wrote, corpus.citations),
         thread_walls=membership(corpus.threads["wall"].to_numpy(), len(corpus.walls)).T.tocsr(),
         ties={kind: matrix for kind, matrix in ties.items() if matrix.nnz},
+        replies=_replies(corpus),
     )
+
+
+def _replies(corpus: Corpus) -> Replies:
+    """A comment answers its parent and whoever it addresses. One that names no parent answers the opening post."""
+    messages, addressed = corpus.messages, corpus.addresses.tocoo()
+    author, thread, parent, post = (messages[name].to_numpy() for name in ("author", "thread", "parent", "post"))
+    opener = np.full(len(corpus.threads), -1)
+    opener[thread[post]] = author[post]
+    flat = (parent < 0) & ~messages["orphan"].to_numpy()
+    answered = np.where(parent >= 0, author[parent], np.where(flat & ~post, opener[thread], -1))
+    first = flat | ((parent >= 0) & post[parent])
+
+    shared = np.bincount(thread)[thread[addressed.row]] > 1
+    also = shared & (addressed.col != answered[addressed.row])
+    row, target = np.r_[np.arange(len(author)), addressed.row[also]], np.r_[answered, addressed.col[also]]
+    first = np.r_[first, np.zeros(also.sum(), bool)]
+    # Without times, ids give the order; shorter ones come first, so that 9 precedes 10.
+    order = np.lexsort(
+        (row, messages["id"].str.len_bytes().to_numpy()[row], messages["created_at"].fill_null(0).to_numpy()[row])
+    )
+    order = order[((target >= 0) & (author[row] >= 0) & (target != author[row]))[order]]
+    return Replies(author[row][order], target[order], thread[row][order], first[order], opener)
 
 
 def _product(left: sparse.sparray, right: sparse.sparray) -> sparse.csr_array:

@@ -39,7 +39,11 @@ def analyze(
     paths: Annotated[list[Path] | None, typer.Argument(help="Files or folders to ingest first.")] = None,
     method: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="pairgraphtext or similarity; repeatable. By default, both."),
+        typer.Option(metavar="NAME", help="factions, pairgraphtext or similarity; repeatable. By default, all."),
+    ] = None,
+    known: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A few members whose side you know: a table of author and label."),
     ] = None,
     source: Source = "default",
     map: Map = None,
@@ -54,7 +58,7 @@ def analyze(
         "encoding": encoding,
         "date_order": date_order,
     }
-    findings = graph.analyze(*paths or (), methods=method or (), **reading, **settings)
+    findings = graph.analyze(*paths or (), methods=method or (), known=known, **reading, **settings)
     show(findings)
 
 

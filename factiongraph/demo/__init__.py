@@ -13,7 +13,7 @@ from ..jobs.evaluate import Evaluation
 from . import debate
 
 _SOURCE = "demo"
-_SCORED = (("issues", "cluster"), ("sides", "community"))
+_SCORED = {"faction": "sides", "cluster": "issues", "community": "sides"}
 
 
 @dataclass
@@ -39,4 +39,6 @@ def run(
         if any(item["source"] != _SOURCE for item in graph.status()["imports"]):
             raise InputError(f"{graph.location} holds a study. The demo needs a workspace of its own.")
         findings = graph.analyze(folder / "messages.csv", source=_SOURCE)
-        return Outcome(findings, [(name, graph.evaluate(folder / f"{name}.csv", by)[0]) for name, by in _SCORED])
+        found = {result.label for result in findings.results.values() if result.groups}
+        scored = [(name, by) for by, name in _SCORED.items() if by in found]
+        return Outcome(findings, [(name, graph.evaluate(folder / f"{name}.csv", by)[0]) for name, by in scored])

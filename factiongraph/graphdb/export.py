@@ -50,8 +50,12 @@ def corpus(db: Database) -> Corpus:
         created_at=pl.Int64,
         text=text,
     ).sort("id")
+    parent = places(messages["parent"], messages)
     messages = messages.with_columns(
-        places(messages["author"], citizens), places(messages["thread"], threads), places(messages["parent"], messages)
+        places(messages["author"], citizens),
+        places(messages["thread"], threads),
+        parent,
+        orphan=messages["parent"].is_not_null() & (parent < 0),
     )
     cited = pl.concat(
         [

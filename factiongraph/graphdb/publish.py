@@ -61,6 +61,9 @@ def _summarise(tx: Transaction, result: Result, fit: dict[str, Any], run: str) -
         fit=fit,
         groups=result.groups,
     ).consume()
+    if result.joined:
+        members = f"MATCH (g:{summary}) MATCH (c:Citizen) WHERE c.{result.label} = g.id"
+        tx.run(f"{members} CREATE (c)-[:MEMBER_OF]->(g)").consume()
 
 
 def _fit(result: Result) -> dict[str, Any]:

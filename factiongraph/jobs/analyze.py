@@ -12,21 +12,24 @@ from ..errors import InputError, TooLittleData, require_choice
 from ..findings import Findings
 from ..graphdb import publish, query, schema
 from ..graphdb.lease import Writer
+from ..ingest.members import Members
 from ..progress import Progress
 from ..records import Result
 from ..settings import Settings
-from . import clusters, communities, study
+from . import clusters, communities, factions, study
 
-# A method is a module with `estimator(settings)` and `run(study, settings, earlier results)`. They run in this order.
-METHODS = {"pairgraphtext": clusters, "similarity": communities}
+# A method is a module with `estimator(settings)` and `run(study, settings)`. They run in this order.
+METHODS = {"pairgraphtext": clusters, "similarity": communities, "factions": factions}
 _LEAST_CITIZENS, _LEAST_ROWS = 4, 6
 _LIBRARIES = ("factiongraph", "numpy", "scipy", "scikit-learn", "scikit-network", "spacy", "neo4j")
 
 
-def check(methods: Sequence[str], settings: Settings) -> None:
+def check(methods: Sequence[str], settings: Settings, known: Members | None) -> None:
     """Refuse bad settings before any slow work."""
     for method in methods:
         require_choice("method", method, tuple(METHODS))
+    if known and methods and "factions" not in methods:
+        raise InputError("--known steers the faction model. Add --method factions.")
     require_choice("keyword score", settings.keyword_score, keywords.SCORES)
     if not 0 <= settings.seed < 2**32:
         raise InputError(f"The seed must be from 0 to {2**32 - 1}, not {settings.seed}.")
@@ -34,22 +37,28 @@ def check(methods: Sequence[str], settings: Settings) -> None:
         module.estimator(settings).check_settings()
 
 
-def analyze(writer: Writer, methods: Sequence[str], settings: Settings, progress: Progress) -> Findings:
+def analyze(
+    writer: Writer, methods: Sequence[str], settings: Settings, known: Members | None, progress: Progress
+) -> Findings:
     """With no `methods`, run all for which there is evidence, and say what the others lack."""
     counts = query.counts(writer.db)
     _require_enough(counts, settings)
     data = study.read(writer.db, progress, writer=writer, comments_only=settings.comments_only, seed=settings.seed)
     counts["entities"] = len(data.corpus.entities)
+    if known:
+        data.known = known.match(data.matrices.citizens, data.corpus.citizens["name"].to_list())
+        if absent := len(known) - len(data.known):
+            progress.notice(f"{absent:,} of the {len(known):,} members in {known.file} are not in the graph.")
     results: dict[str, Result] = {}
     passed_over = {}
     for method, module in METHODS.items():
         if method in (methods or METHODS):
             try:
                 with progress.step(f"Fitting {method}"):
-                    results[method] = module.run(data, settings, results)
+                    results[method] = module.run(data, settings)
             except TooLittleData as lack:
                 passed_over[method] = str(lack)
-    if passed_over and (methods or not results):
+    if passed_over and (methods or not any(result.groups for result in results.values())):
         lacks = "\n".join(f"  {method}: {lack}" for method, lack in passed_over.items())
         raise TooLittleData(f"Too little data to find groups.\n{lacks}\nIngest more, or ask for fewer groups with --k.")
 

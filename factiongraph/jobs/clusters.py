@@ -11,9 +11,14 @@ from ..errors import TooLittleData
 from ..records import Result
 from ..settings import Settings
 from . import summaries
-from .study import Study
+from .study import Study, once
 
 _MODEL = ("row_centers", "column_centers", "column_loadings", "word_loadings", "word_weights", "word_means")
+_GRAPHS = {
+    "threads": "who writes in which thread",
+    "ties": "the ties between citizens, since threads do not tell them apart",
+    "text": "text alone, since nobody shares a thread or a tie",
+}
 _MOST_WALLS = 50  # columns of the stored Ψ matrices
 
 
@@ -29,27 +34,34 @@ def estimator(settings: Settings) -> PairGraphText:
     )
 
 
-def run(study: Study, settings: Settings, earlier: dict[str, Result]) -> Result:
-    matrices, corpus, model = study.matrices, study.corpus, estimator(settings)
-    ties = matrices.all_ties()
-    ties = ties + ties.T
-    meetings = linalg.binary(matrices.A)
-    meet = np.count_nonzero(meetings @ (meetings.sum(axis=0) > 1))
-    on_threads = len(corpus.threads) > 1 and 2 * meet >= np.count_nonzero(ties.sum(axis=1))
-    if on_threads and (meet or matrices.X.nnz):
-        basis = "who writes in which thread"
-        if not meet:
-            basis = "text alone, since nobody shares a thread or a tie"
-            model.set_params(text_weight=np.inf)
-        model.fit(matrices.A, matrices.X, matrices.Y)
-        has_evidence = matrices.A.sum(axis=1) > 0
-    elif ties.nnz:
-        basis = "the ties between citizens, since threads do not tell them apart"
-        model.fit(linalg.with_data(ties, np.log1p(ties.data)), matrices.X)
-        has_evidence = ties.sum(axis=1) + matrices.X.sum(axis=1) > 0
-    else:
-        raise TooLittleData("pairGraphText needs two or more threads with words or shared writers, or else ties.")
+@once
+def fit(study: Study, settings: Settings) -> PairGraphText:
+    matrices, model, graph = study.matrices, estimator(settings), _graph(study)
+    if graph == "ties":
+        ties = matrices.all_ties()
+        ties = ties + ties.T
+        return model.fit(linalg.with_data(ties, np.log1p(ties.data)), matrices.X)
+    if graph == "text":
+        model.set_params(text_weight=np.inf)
+    return model.fit(matrices.A, matrices.X, matrices.Y)
 
+
+def _graph(study: Study) -> str:
+    """Which of `_GRAPHS` this corpus offers."""
+    matrices = study.matrices
+    ties, meetings = matrices.all_ties(), linalg.binary(matrices.A)
+    meet = np.count_nonzero(meetings @ (meetings.sum(axis=0) > 1))
+    tied = np.count_nonzero(ties.sum(axis=0) + ties.sum(axis=1))
+    if len(matrices.threads) > 1 and 2 * meet >= tied and (meet or matrices.X.nnz):
+        return "threads" if meet else "text"
+    if not tied:
+        raise TooLittleData("pairGraphText needs two or more threads with words or shared writers, or else ties.")
+    return "ties"
+
+
+def run(study: Study, settings: Settings) -> Result:
+    matrices, corpus, model, graph = study.matrices, study.corpus, fit(study, settings), _graph(study)
+    on_threads = graph != "ties"
     labels, centrality = model.row_labels_, model.row_centrality_
     properties = {"Citizen": summaries.labelled(corpus.citizens, "cluster", labels, Centrality=centrality)}
     threads = np.full(len(corpus.threads), -1), np.zeros(len(corpus.threads))
@@ -63,16 +75,16 @@ def run(study: Study, settings: Settings, earlier: dict[str, Result]) -> Result:
     if on_threads:
         _add_threads(groups, study, model, settings)
         diagnostics |= _psi(study, model)
-    remarks = [f"Found from {basis}{', and from the words' if 0 < model.h_ < np.inf else ''}."]
+    remarks = [f"Found from {_GRAPHS[graph]}{', and from the words' if 0 < model.h_ < np.inf else ''}."]
     if model.n_clusters is None:
         scree = ", ".join(f"{value:.3g}" for value in model.singular_values_[: labels.max() + 4])
         remarks.append(f"The number of clusters is at the widest gap in the scree ({scree}); --k sets another.")
-    reasons = {"they wrote nothing that this method counts": ~has_evidence}
+    reasons = {"they wrote nothing that this method counts": matrices.A.sum(axis=1) == 0} if on_threads else {}
     remarks += summaries.unplaced(labels, reasons, "nothing joins them to the rest")
     stored = {name: getattr(model, f"{name}_").astype(np.float32) for name in _MODEL}
     stored |= {"mean_degree": float(model.mean_degree_), "stems": matrices.stems}
     stored["columns"] = matrices.threads if on_threads else matrices.citizens
-    used = {**model.get_params(), "text_weight": str(model.text_weight), "graph": "threads" if on_threads else "ties"}
+    used = {**model.get_params(), "text_weight": str(model.text_weight), "graph": graph}
     return Result("pairgraphtext", "cluster", properties, "Cluster", groups, used, diagnostics, stored, remarks)
 
 

@@ -9,7 +9,7 @@ from ..analytics.similarity import SimilarityGraph
 from ..records import Result
 from ..settings import Settings
 from . import summaries
-from .study import Study
+from .study import Study, once
 
 SIMILAR_EACH = 5  # SIMILAR_TO relationships from each citizen
 _PARTS = {
@@ -32,6 +32,7 @@ def estimator(settings: Settings) -> SimilarityGraph:
     )
 
 
+@once
 def fit(study: Study, settings: Settings) -> SimilarityGraph:
     matrices = study.matrices
     targets = sparse.hstack([matrices.cited, matrices.A], format="csr")
@@ -42,7 +43,7 @@ def fit(study: Study, settings: Settings) -> SimilarityGraph:
     )
 
 
-def run(study: Study, settings: Settings, earlier: dict[str, Result]) -> Result:
+def run(study: Study, settings: Settings) -> Result:
     citizens, model = study.corpus.citizens, fit(study, settings)
     labels, tree = model.labels_, model.hierarchy_
     table = summaries.labelled(citizens, "community", labels, Centrality=model.centrality_)
@@ -71,5 +72,5 @@ def run(study: Study, settings: Settings, earlier: dict[str, Result]) -> Result:
         {"modularity": model.modularity_, "parts": model.parts_, "natural": tree.natural},
         {"leaves": tree.leaves.astype(np.int32), "parents": tree.parents},
         remarks,
-        similar,
+        similar=similar,
     )

@@ -1,6 +1,8 @@
 """What the methods work on: the stored corpus with its words and matrices."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,7 +17,10 @@ from ..graphdb.lease import Writer
 from ..ingest import language, words
 from ..progress import Progress
 from ..records import Corpus, Words
+from ..settings import Settings
 from . import names
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -26,6 +31,8 @@ class Study:
     comments: sparse.csr_array  # citizens × threads, without opening posts
     favourite_wall: np.ndarray
     attention_ratio: np.ndarray
+    known: dict[int, str] = field(default_factory=dict)  # citizen's row → the side that the analyst gave
+    fitted: dict[tuple[Any, Settings], Any] = field(default_factory=dict)
 
     def measures(self) -> pl.DataFrame:
         """The properties that every citizen gets, whatever the method."""
@@ -36,6 +43,17 @@ class Study:
             attentionRatio=pl.Series(self.attention_ratio).fill_nan(None).round(6),
             favouriteWall=corpus.walls["name"].extend_constant(None, 1).gather(self.favourite_wall),
         )
+
+
+def once(fit: Callable[[Study, Settings], T]) -> Callable[[Study, Settings], T]:
+    """Keep a fitted estimator with its study, so that one method can build on another's."""
+
+    def remembered(study: Study, settings: Settings) -> T:
+        if (fit, settings) not in study.fitted:
+            study.fitted[fit, settings] = fit(study, settings)
+        return study.fitted[fit, settings]
+
+    return remembered
 
 
 def read(

@@ -22,6 +22,8 @@ def labelled(rows: pl.DataFrame, name: str, labels: np.ndarray, **numbers: np.nd
 
 def groups(study: Study, labels: np.ndarray, centrality: np.ndarray, settings: Settings) -> list[dict[str, Any]]:
     """The properties of each group's summary node."""
+    if labels.max() < 0:
+        return []
     corpus, matrices = study.corpus, study.matrices
     words = keywords.top(matrices.X, labels, 15, settings.keyword_score)
     names = keywords.top(matrices.N, labels, 8, settings.keyword_score, least=1.5)

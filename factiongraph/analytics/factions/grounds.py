@@ -1,0 +1,101 @@
+"""What a split into factions could rest on in this data, if anything."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy import sparse
+
+from ...records import Replies
+from .. import linalg
+from . import roles
+from .attendance import Attendance
+from .detection import LEAST_Z, Trial, held_out_test
+from .evidence import Evidence
+from .roles import Roles
+from .ties import Ties
+from .words import Words
+
+_SCARCE = 0.25  # ties are scarce if fewer than this share of those who share threads have one
+_APART = 0.8  # the effect at which two crowds hardly ever meet
+
+
+@dataclass
+class Grounds:
+    """`basis` is "hostile", "friendly" or "attendance" for sides, and else "roles", "outliers" or "none"."""
+
+    basis: str
+    tests: dict[str, Trial] = field(default_factory=dict)
+    roles: Roles | None = None
+
+    @property
+    def sign(self) -> int:
+        return {"hostile": -1, "friendly": 1, "attendance": 1}.get(self.basis, 0)
+
+
+def gather(
+    size: int, ties: dict[str, sparse.csr_array], replies: Replies | None, words: Words | None, known: np.ndarray
+) -> Evidence:
+    """Replies, and each other kind of tie unless it mostly repeats an earlier one."""
+    evidence = Evidence(size, {}, words, known)
+    covered = sparse.csr_array((size, size))
+    if replies is not None and len(replies.source):
+        covered = sparse.csr_array((np.ones(len(replies.source)), (replies.source, replies.target)), (size, size))
+        peer, first = ~replies.to_opening, replies.to_opening
+        if peer.any():
+            among_peers = Ties.replies(replies.source[peer], replies.target[peer], replies.thread[peer], size)
+            evidence.ties |= {"replies": among_peers} if among_peers.observed.nnz else {}
+        if first.any():
+            pairs = (replies.source[first], replies.target[first])
+            evidence.openings = Ties.given(sparse.csr_array((np.ones(first.sum()), pairs), (size, size)))
+    for name, counts in sorted(ties.items(), key=lambda kind: -kind[1].nnz):
+        if counts.nnz and counts.multiply(covered).nnz < 0.8 * counts.nnz:
+            evidence.ties[f"{name} ties"] = Ties.given(counts)
+            covered = covered + counts
+    return evidence
+
+
+def establish(
+    evidence: Evidence, replies: Replies | None, attendance: sparse.csr_array | None, seed: int
+) -> tuple[Grounds, Evidence]:
+    """Test the ties, and where they say nothing, attendance. Also returns the evidence that the fit should use."""
+    members = evidence.core()
+    core, tests = evidence.among(members), {}
+    found = roles.among_openers(replies, evidence.size) if replies else None
+    if isinstance(peers := core.ties.get("replies"), Ties):
+        tests["hostile"] = held_out_test(peers, -1, seed)
+        if replies and tests["hostile"].passes:
+            side = np.zeros(evidence.size)
+            side[members] = peers.contrasts(-1, 1, seed)[:, 0]
+            if not (found := roles.in_split(replies, side)):
+                return Grounds("hostile", tests), evidence
+            return Grounds("roles", tests, found), evidence
+    if core.graph is not None:
+        tests["friendly"] = held_out_test(core.graph, 1, seed)
+        if tests["friendly"].passes:
+            return Grounds("friendly", tests), evidence
+    if found:
+        return Grounds("roles", tests, found), evidence
+
+    if attendance is not None:
+        shared = attendance[:, np.bincount(attendance.indices, minlength=attendance.shape[1]) > 1]
+        if shared.shape[1] > 1:
+            visits = Attendance(linalg.with_data(shared, np.log1p(shared.data)))
+            crowds = replace(evidence, ties={"threads": visits}, openings=None)
+            core = crowds.among(crowds.core())
+            assert core.graph is not None
+            tests["attendance"] = test = held_out_test(core.graph, 1, seed)
+            scarce = np.mean(evidence.degree[visits.degree > 0] > 0) < _SCARCE
+            if test.passes and (scarce or (test.effect >= _APART and _words_agree(core, seed))):
+                return Grounds("attendance", tests), crowds
+            if scarce:
+                evidence = crowds
+    return Grounds("none", tests), evidence
+
+
+def _words_agree(evidence: Evidence, seed: int) -> bool:
+    """Whether words tell apart the two crowds that the graph shows."""
+    if evidence.words is None or evidence.graph is None:
+        return False
+    side = np.sign(evidence.graph.contrasts(1, 1, seed)[: evidence.size])
+    agreement = evidence.words.predictions(side)[0] * (side - side.mean())
+    return bool(agreement.sum() > LEAST_Z * np.linalg.norm(agreement))

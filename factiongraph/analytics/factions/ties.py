@@ -1,0 +1,154 @@
+"""Ties between citizens beside the ties that chance alone would give, and what the difference says of factions."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from .. import linalg
+
+SLICE = 40  # replies; people who visit a long thread at different times had no chance to answer each other
+
+
+@dataclass
+class Ties:
+    """Observed ties O, and their expectation E = left·rightᵀ less its diagonal, which is never formed."""
+
+    observed: sparse.csr_array
+    left: sparse.csr_array
+    right: sparse.csr_array
+    directed: bool = False
+    taught_by: "Ties | None" = None  # for held-out ties, the rest
+
+    @classmethod
+    def given(cls, counts: sparse.csr_array) -> Self:
+        """Directed ties, log-damped. Chance keeps how many each citizen gives and gets."""
+        observed = linalg.with_data(counts, np.log1p(counts.data / np.median(counts.data)))
+        root = np.sqrt(observed.sum())
+        left, right = (sparse.csr_array(observed.sum(axis=axis)[:, None] / root) for axis in (1, 0))
+        return cls(observed, left, right, directed=True)
+
+    @classmethod
+    def replies(cls, source: np.ndarray, target: np.ndarray, thread: np.ndarray, size: int) -> Self:
+        """Replies in order of time, either way and log-damped. Chance keeps each citizen's total in each slice."""
+        order = np.argsort(thread, kind="stable")
+        _, first, thread, counts = np.unique(thread[order], return_index=True, return_inverse=True, return_counts=True)
+        slices = np.maximum(1, np.round(counts / SLICE)).astype(np.int64)
+        within = (np.arange(len(thread)) - first[thread]) * slices[thread] // counts[thread]
+        part = (np.cumsum(slices) - slices)[thread] + within
+
+        # A seat is one citizen in one slice.
+        seats, ends = np.unique(np.r_[part * size + source[order], part * size + target[order]], return_inverse=True)
+        room, person = np.divmod(seats, size)
+        one, other = np.sort(ends.reshape(2, -1), axis=0)
+        pairs = sparse.csr_array((np.ones(len(part)), (one, other)), (len(seats), len(seats))).tocoo()
+        weight = np.log1p(pairs.data) * (np.bincount(room)[room[pairs.row]] > 2)  # two people alone have no choice
+        totals = np.bincount(np.r_[pairs.row, pairs.col], np.r_[weight, weight], len(seats))
+        x = totals * np.sqrt(linalg.inverse(np.bincount(room, totals)))[room]
+        for _ in range(30):  # until x_i·x_j, without self-pairs, sums to each total
+            x = np.sqrt(x * totals * linalg.inverse(np.bincount(room, x)[room] - x))
+        observed = sparse.csr_array((weight, (person[pairs.row], person[pairs.col])), (size, size))
+        factor = sparse.csr_array((x, (person, room)), (size, int(slices.sum())))
+        return cls(sparse.csr_array(observed + observed.T), factor, factor)
+
+    @classmethod
+    def joined(cls, kinds: "list[Ties]") -> Self:
+        """The sum of several kinds, without direction."""
+        both = [side for kind in kinds for side in ((kind, kind.reverse) if kind.directed else (kind,))]
+        left, right = (sparse.hstack([getattr(ties, end) for ties in both], format="csr") for end in ("left", "right"))
+        return cls(sum((ties.observed for ties in both[1:]), both[0].observed), left, right)
+
+    @cached_property
+    def reverse(self) -> "Ties":
+        return Ties(sparse.csr_array(self.observed.T), self.right, self.left, directed=True)
+
+    @cached_property
+    def degree(self) -> np.ndarray:
+        return self.observed.sum(axis=1) + (self.observed.sum(axis=0) if self.directed else 0)
+
+    @cached_property
+    def _own(self) -> np.ndarray:
+        return self.left.multiply(self.right).sum(axis=1)[:, None]
+
+    @cached_property
+    def _right_t(self) -> sparse.csc_array:
+        return self.right.T
+
+    def expected(self, vectors: np.ndarray) -> np.ndarray:
+        return self.left @ (self._right_t @ vectors) - self._own * vectors
+
+    def surplus(self, vectors: np.ndarray) -> np.ndarray:
+        return self.observed @ vectors - self.expected(vectors)
+
+    def mixing(self, R: np.ndarray) -> np.ndarray:
+        """ω: ties between each pair of factions, as a multiple of chance."""
+        return (R.T @ (self.observed @ R) + 1) / (R.T @ self.expected(R).clip(0) + 1)
+
+    def crossing(self, R: np.ndarray) -> tuple[float, float]:
+        """The share of ties that join different factions, and the share that chance would give."""
+        observed, chance = R.T @ (self.observed @ R), R.T @ self.expected(R)
+        return 1 - float(np.trace(observed) / observed.sum()), 1 - float(np.trace(chance) / chance.sum())
+
+    def scores(self, R: np.ndarray) -> np.ndarray:
+        """Citizens × factions: the log-likelihood of each one's ties, over chance, given the others' memberships."""
+        observed, expected = self.observed @ R, self.expected(R)
+        mixing = self.taught_by.mixing(R) if self.taught_by else (R.T @ observed + 1) / (R.T @ expected.clip(0) + 1)
+        scores = observed @ np.log(mixing).T - expected @ (mixing - 1).T
+        if self.directed:
+            scores += self.reverse.observed @ R @ np.log(mixing) - self.reverse.expected(R) @ (mixing - 1)
+        return scores
+
+    def gain(self, R: np.ndarray) -> tuple[float, float]:
+        """For held-out ties: how much better than chance the factions predict them, in nats, and their weight."""
+        mixing, pairs = (self.taught_by or self).mixing(R), self.observed.tocoo()
+        rates = ((R @ mixing)[pairs.row] * R[pairs.col]).sum(axis=1)
+        gain = pairs.data @ np.log(rates) - ((R.T @ self.expected(R)) * (mixing - 1)).sum()
+        share = 1 if self.directed else 0.5
+        return share * float(gain), share * float(pairs.data.sum())
+
+    def among(self, members: np.ndarray) -> "Ties":
+        observed = self.observed[members][:, members]
+        return Ties(observed, *_used(self.left[members], self.right[members]), self.directed)
+
+    def split(self, colours: np.ndarray, folds: int, fold: int) -> "tuple[Ties, Ties]":
+        """The pairs outside a fold, and those in it, whether they have a tie or not.
+
+        A pair is in the fold if its two citizens' random colours add up to it. That keeps both parts of E as factors.
+        """
+        pairs = self.observed.tocoo()
+        inside = (colours[pairs.row] + colours[pairs.col]) % folds == fold
+        kept, held = (
+            sparse.csr_array((pairs.data[part], (pairs.row[part], pairs.col[part])), pairs.shape)
+            for part in (~inside, inside)
+        )
+        left, right = _used(
+            _by_colour(self.left, colours, folds), _by_colour(self.right, (fold - colours) % folds, folds)
+        )
+        rest = replace(
+            self,
+            observed=kept,
+            left=sparse.hstack([self.left, -left], format="csr"),
+            right=sparse.hstack([self.right, right], format="csr"),
+        )
+        return rest, Ties(held, left, right, self.directed, taught_by=rest)
+
+    def contrasts(self, sign: int, count: int, seed: int, tolerance: float = 1e-3) -> np.ndarray:
+        """The splits that undirected ties most keep within (`sign` 1) or most cross (-1), as eigenvectors."""
+        scale = linalg.regularised(self.degree)[:, None]
+        surplus = linalg.operator(self.observed.shape, lambda vectors: sign * scale * self.surplus(scale * vectors))
+        return linalg.eigenvectors(surplus, count, seed, tolerance)[1] * (self.degree > 0)[:, None]
+
+
+def _by_colour(factor: sparse.csr_array, colours: np.ndarray, folds: int) -> sparse.csr_array:
+    columns = factor.indices.astype(np.int64) * folds + np.repeat(colours, np.diff(factor.indptr))
+    return sparse.csr_array((factor.data, columns, factor.indptr), (factor.shape[0], factor.shape[1] * folds))
+
+
+def _used(left: sparse.csr_array, right: sparse.csr_array) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Both factors without the columns that add nothing to their product."""
+    used = np.flatnonzero(
+        np.bincount(left.indices, minlength=left.shape[1]) * np.bincount(right.indices, minlength=left.shape[1])
+    )
+    return left[:, used], right[:, used]
