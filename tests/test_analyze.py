@@ -67,7 +67,7 @@ def test_a_failed_run_leaves_the_previous_labels_whole(graph, small_debate, monk
 
     def fail_at_the_end(tx, result, *rest):
         summarise(tx, result, *rest)
-        if result.method == "similarity":
+        if result.method == "factions":
             raise MemoryError
 
     monkeypatch.setattr(publish, "_summarise", fail_at_the_end)
@@ -107,13 +107,42 @@ def test_the_export_worked_out_by_hand(graph, monkeypatch):
         "address": {(1, 2): 1},
         "link": {(2, 0): 2.5},
     }
+    assert (m.replies.source.tolist(), m.replies.target.tolist()) == ([1, 1], [0, 2])
+    assert (m.replies.to_opening.tolist(), m.replies.opener.tolist()) == ([True, False], [0, 2])
     assert graph.matrices(comments_only=True).A.toarray().tolist() == [[0, 0], [2, 0], [0, 0]]
+
+
+def test_factions_lead_the_findings_and_known_members_name_them(graph, cli, small_debate):
+    sides = small_debate.with_name("sides.csv")
+    found = cli("analyze", small_debate).out
+    assert found.index("Members mostly answer the other side") < found.index("Clusters:")
+    assert graph.evaluate(sides, "faction")[0].ami > 0.7
+
+    done = cli("analyze", "--method", "factions", "--known", save("".join(sides.read_text().splitlines(True)[:9]) + "x,build"))
+    assert "1 of the 9 members" in done.err
+    members = """MATCH (c:Citizen)-[:MEMBER_OF]->(f:Faction)-[:FOUND_BY]->(:Run)
+        WHERE c.faction = f.id AND c.factionName = f.name AND 0.5 <= c.factionConfidence <= 1 AND 0 <= c.factionCentrality <= 1
+        RETURN f.name, count(c) = f.size, sum(toInteger(c.factionBasis = 'known')) ORDER BY f.name"""
+    (first, whole, known), (second, also_whole, more) = rows(graph, members)
+    assert (first, second, whole, also_whole, known + more) == ("build", "preserve", True, True, 8)
+    (named,) = graph.evaluate(sides, "factionName")
+    assert named.confusion["build"]["build"] > 5 * named.confusion["build"]["preserve"]
+
+
+def test_no_clear_factions_writes_none_unless_k_insists(graph, small_debate):
+    table = pl.read_csv(small_debate)
+    findings = graph.analyze(table.with_columns(pl.col("author").shuffle(0)), methods="factions", k=2)
+    assert "These factions are weak" in str(findings)
+    assert value(graph, "MATCH (f:Faction) RETURN count(f)") == 2
+    assert "There are no clear factions" in str(graph.analyze(methods="factions"))
+    left = "MATCH (n) WHERE n:Faction OR any(key IN keys(n) WHERE key STARTS WITH 'faction') RETURN count(n)"
+    assert value(graph, left) == 0
 
 
 def test_links_alone(graph):
     pairs = [(f"{side}{i}", f"{side}{j}") for side in "ab" for i in range(6) for j in range(6) if i != j]
-    findings = graph.analyze(pl.DataFrame([*pairs, ("a0", "b0")], ["source", "target"], orient="row"))
-    assert [score.ami for score in graph.evaluate({name: name[0] for name, _ in pairs})] == [1] * len(findings.results)
+    graph.analyze(pl.DataFrame([*pairs, ("a0", "b0")], ["source", "target"], orient="row"), k=2)
+    assert [score.ami for score in graph.evaluate({name: name[0] for name, _ in pairs})] == [1, 1, 1]
 
 
 def test_text_alone_says_what_the_other_method_lacks(graph):

@@ -77,6 +77,7 @@ def test_evaluate_counts_the_unassigned_as_a_group(graph, cli):
         (["analyze"], "The graph is empty"),
         (["analyze", "absent.csv"], "Cannot read absent.csv"),
         (["analyze", "table.csv", "--method", "magic"], "pairgraphtext, similarity"),
+        (["analyze", "table.csv", "--known", "table.csv"], "needs the columns author and label"),
         (["analyze", "table.csv", "--k", "1"], "2 or more"),
         (["ingest", "table.csv", "--map", "text"], "NAME=VALUE"),
         (["ingest", "table.csv", "--encoding", "klingon"], "is unknown"),

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+import pytest
 from helpers import rows, value
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
@@ -28,3 +29,9 @@ def test_political_blogs(graph, cli, corpora):
     m, sides = graph.matrices(), dict(pl.read_csv(truth).rows())
     unpruned = SimilarityGraph(2, n_neighbors=None).fit_predict(m.ties["link"])
     assert ami([sides[id.partition(":")[2]] for id in m.citizens], unpruned) >= 0.70
+
+
+@pytest.mark.parametrize(("corpus", "least"), [("polblogs", 0.71), ("forum-god", 0.15), ("convote", 0.43)])
+def test_factions_are_the_labelled_sides_with_no_option(graph, corpora, corpus, least):
+    assert len(graph.analyze(corpora / corpus).groups("factions")) == 2
+    assert graph.evaluate(corpora / corpus / "truth.csv", "faction")[0].ami >= least

@@ -16,7 +16,7 @@ from .ties import Ties
 from .words import Words
 
 _SCARCE = 0.25  # ties are scarce if fewer than this share of those who share threads have one
-_APART = 0.8  # the effect at which two crowds hardly ever meet
+_APART = 0.05  # two crowds hardly meet if no more than this share of visits is to the other's threads
 
 
 @dataclass
@@ -85,17 +85,18 @@ def establish(
             assert core.graph is not None
             tests["attendance"] = test = held_out_test(core.graph, 1, seed)
             scarce = np.mean(evidence.degree[visits.degree > 0] > 0) < _SCARCE
-            if test.passes and (scarce or (test.effect >= _APART and _words_agree(core, seed))):
+            if test.passes and (scarce or _camps(core.graph, core.words, seed)):
                 return Grounds("attendance", tests), crowds
             if scarce:
                 evidence = crowds
     return Grounds("none", tests), evidence
 
 
-def _words_agree(evidence: Evidence, seed: int) -> bool:
-    """Whether words tell apart the two crowds that the graph shows."""
-    if evidence.words is None or evidence.graph is None:
+def _camps(visits: Ties, words: Words | None, seed: int) -> bool:
+    """Whether there are two crowds that hardly meet, and that words tell apart too."""
+    side = np.sign(visits.contrasts(1, 1, seed))
+    if words is None or visits.crossing(np.hstack([side > 0, side < 0]).astype(float))[0] > _APART:
         return False
-    side = np.sign(evidence.graph.contrasts(1, 1, seed)[: evidence.size])
-    agreement = evidence.words.predictions(side)[0] * (side - side.mean())
+    side = side[: len(words.writes)]
+    agreement = words.predictions(side)[0] * (side - side.mean())
     return bool(agreement.sum() > LEAST_Z * np.linalg.norm(agreement))

@@ -37,10 +37,16 @@ def recipes(evidence: Evidence, k: int, sign: int, seed: int) -> Iterator[tuple[
         scaled[: len(basis)] = basis * linalg.regularised(graph.degree)[: len(basis), None]
         return cut(basis @ np.linalg.eigh(-sign * scaled.T @ graph.surplus(scaled))[1][:, : k - 1])
 
+    def nearest_known(graph: Ties, sign: int) -> np.ndarray:
+        points = linalg.unit_rows(graph.contrasts(sign, k + 2, seed)[: evidence.size])
+        return np.argmax(points @ linalg.unit_rows(linalg.membership(evidence.known, k) @ points).T, axis=1)
+
     if graph is not None and graph.observed.nnz:
         for way in (sign,) if sign else (1, -1):
             name = "friendly" if way > 0 else "hostile"
             yield f"{name} ties", partial(contrasts, graph, way)
+            if (evidence.known >= 0).any():
+                yield f"known members along {name} ties", partial(nearest_known, graph, way)
             if words and len(graph.degree) == evidence.size:
                 yield f"words along {name} ties", partial(words_along, graph, words.points, way)
         if sign >= 0:
