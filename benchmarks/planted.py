@@ -9,7 +9,7 @@ from simulations import HELP_SITES, NOTHING_PLANTED, PLANTED, paper_simulation
 from factiongraph import FactionModel, PairGraphText
 from factiongraph.analytics.scores import agreement
 
-FIRST_SEED = 100  # the thresholds were tried on lower ones
+FIRST_SEED = 200  # the thresholds were tried on lower ones
 
 
 def report(texts: sparse.csr_array | None = None) -> None:

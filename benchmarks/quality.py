@@ -26,7 +26,7 @@ from sklearn.metrics.cluster import contingency_matrix
 
 import factiongraph
 from factiongraph import Settings
-from factiongraph.analytics.factions import refine
+from factiongraph.analytics.factions import likeness, refine
 from factiongraph.analytics.scores import Agreement, agreement
 from factiongraph.ingest.members import read_members
 from factiongraph.jobs import clusters, communities, factions, study
@@ -134,14 +134,17 @@ def known_members(corpora: dict[str, Labelled], seeds: int) -> None:
 
 
 def transfer(corpora: dict[str, Labelled]) -> None:
-    """The two weights were chosen on these corpora. This says how much that flatters them."""
-    grid = list(itertools.product((0.5, 0.8, 1.2), (8.0, np.inf)))
+    """The weights were chosen on these corpora. This says how much that flatters them."""
+    grid = list(itertools.product((0.5, 0.8, 1.2), (8.0, np.inf), (0.0, 3.0)))
     scores = np.zeros((len(grid), len(corpora)))
-    for row, (weight, saturation) in enumerate(grid):
-        with mock.patch.multiple(refine, WORD_WEIGHT=weight, SATURATION=saturation):
+    for row, (weight, saturation, alike) in enumerate(grid):
+        weights = mock.patch.multiple(refine, WORD_WEIGHT=weight, SATURATION=saturation)
+        with weights, mock.patch.object(likeness, "WEIGHT", alike):
             scores[row] = [c.score(factions.fit(c.study, Settings(k=c.k)).labels_).ami for c in corpora.values()]
     held_out = [scores[np.delete(scores, one, axis=1).mean(axis=1).argmax(), one] for one in range(len(corpora))]
-    print(f"\nMean AMI with the word weight and saturation chosen on the other corpora: {np.mean(held_out):.3f}")
+    print(
+        f"\nMean AMI with the weights of words, links and likeness chosen on the other corpora: {np.mean(held_out):.3f}"
+    )
 
 
 def reliability(corpora: dict[str, Labelled], plot: Path | None) -> None:

@@ -92,6 +92,7 @@ NOTHING_PLANTED = {
     "plain": Forum(),
     "small and dense": Forum(citizens=40, threads=30, messages=3000),
     "sparse": Forum(citizens=1500, threads=500, messages=4000),
+    "short threads": Forum(citizens=500, threads=1200, messages=4000, memory=1),
     "all answer the opening post": Forum(to_opening=0.85),
     "long threads, visited in eras": Forum(threads=8, messages=4000, eras=True, memory=4),
     "duels": Forum(rejoinder=0.5, memory=3),

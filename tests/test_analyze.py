@@ -118,10 +118,13 @@ def test_factions_lead_the_findings_and_known_members_name_them(graph, cli, smal
     assert found.index("Members mostly answer the other side") < found.index("Clusters:")
     assert graph.evaluate(sides, "faction")[0].ami > 0.7
 
-    done = cli("analyze", "--method", "factions", "--known", save("".join(sides.read_text().splitlines(True)[:9]) + "x,build"))
+    done = cli(
+        "analyze", "--method", "factions", "--known", save("".join(sides.read_text().splitlines(True)[:9]) + "x,build")
+    )
     assert "1 of the 9 members" in done.err
     members = """MATCH (c:Citizen)-[:MEMBER_OF]->(f:Faction)-[:FOUND_BY]->(:Run)
-        WHERE c.faction = f.id AND c.factionName = f.name AND 0.5 <= c.factionConfidence <= 1 AND 0 <= c.factionCentrality <= 1
+        WHERE c.faction = f.id AND c.factionName = f.name
+            AND 0.5 <= c.factionConfidence <= 1 AND 0 <= c.factionCentrality <= 1
         RETURN f.name, count(c) = f.size, sum(toInteger(c.factionBasis = 'known')) ORDER BY f.name"""
     (first, whole, known), (second, also_whole, more) = rows(graph, members)
     assert (first, second, whole, also_whole, known + more) == ("build", "preserve", True, True, 8)

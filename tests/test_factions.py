@@ -105,7 +105,9 @@ def test_confidence_is_near_accuracy_and_rises_with_it():
         stated, right = np.r_[stated, model.confidence_], np.r_[right, labels == sides]
     thirds = np.array_split(np.argsort(stated), 3)
     assert right[thirds[0]].mean() < right[thirds[1]].mean() < right[thirds[2]].mean()
-    assert [stated[third].mean() for third in thirds] == pytest.approx([right[third].mean() for third in thirds], abs=0.1)
+    assert [stated[third].mean() for third in thirds] == pytest.approx(
+        [right[third].mean() for third in thirds], abs=0.1
+    )
 
 
 def test_known_members_stay_fixed_and_do_not_disturb_a_split_that_suits_them():
@@ -122,6 +124,17 @@ def test_known_members_choose_between_two_splits_that_the_ties_allow():
     ties = blocks(stronger, 0.08, 0.005) + blocks(weaker, 0.07, 0.007, seed=1)
     assert ami(stronger, FactionModel(2).fit(ties).labels_) > 0.9
     assert ami(weaker, FactionModel().fit(ties, known={row: weaker[row] for row in range(12)}).labels_) > 0.9
+
+
+def test_a_similarity_graph_helps_only_where_it_is_about_the_same_sides():
+    sides, topics = np.arange(400) % 2, np.arange(400) // 2 % 2
+    ties = blocks(sides, 0.012, 0.002)
+    alone, alike, astray = (
+        FactionModel(2).fit(ties, similarity=graph).labels_
+        for graph in (None, blocks(sides, 0.2, 0.01, seed=1), blocks(topics, 0.2, 0.01, seed=1))
+    )
+    assert ami(sides, alike) > ami(sides, alone) + 0.1
+    assert (astray == alone).all()
 
 
 def test_searching_a_core_first_gives_the_same_sides(monkeypatch):
@@ -169,7 +182,9 @@ def test_a_citizens_own_membership_hardly_moves_their_word_score(seed):
 
 
 @settings(max_examples=60)
-@given(st.integers(0, 10_000), st.integers(4, 14), st.sampled_from([None, 2, 3]), st.sets(st.integers(0, 3), min_size=1))
+@given(
+    st.integers(0, 10_000), st.integers(4, 14), st.sampled_from([None, 2, 3]), st.sets(st.integers(0, 3), min_size=1)
+)
 def test_any_tiny_input_gets_labels_or_a_reason(seed, size, k, kinds):
     rng = np.random.default_rng(seed)
     count = rng.integers(1, 30)

@@ -89,6 +89,11 @@ def test_an_opening_post_need_not_have_its_threads_id(graph):
     assert rows(graph, "MATCH (p:Post)-->(t:Thread) RETURN p.id, t.title") == [["default:1", "Plan"]]
 
 
+def test_a_thread_numbered_like_a_message_keeps_its_replies(graph):
+    graph.ingest(save("id,thread_id,parent_id,text\n1,2,,x\n2,1,,x\n3,,1,x\n4,,2,x\n"))
+    assert edges(graph, "IN_THREAD") == ["1 2", "2 1", "3 2", "4 1"]
+
+
 def test_users_text_stays_text(graph):
     nasty = "'}) DETACH DELETE n // `$rows` \\u0027 \0 " + "x" * 1_000_000
     graph.ingest(pl.DataFrame({"id": [nasty], "author": [nasty], "wall": [nasty], "text": [nasty], nasty[:30]: ["1"]}))

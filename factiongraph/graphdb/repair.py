@@ -5,25 +5,22 @@ from .load import write_threads
 
 
 def misplaced(db: Database) -> dict[str, str]:
-    """Inferred thread → the thread in which the message that it was named after has turned out to be."""
+    """Thread that no message names → the thread in which the message that it was named after has turned out to be."""
     rows = db.read(
         """MATCH (t:Thread {inferred: true})
-        MATCH (:Message {id: t.id})-[:IN_THREAD]->(actual) WHERE actual <> t
-            AND (NOT EXISTS { (t)<-[:IN_THREAD]-() } OR EXISTS { (t)<-[:IN_THREAD]-({threadInferred: true}) })
+        MATCH (:Message {id: t.id})-[:IN_THREAD]->(actual)
+        WHERE actual <> t AND NOT EXISTS { (t)<-[:IN_THREAD]-(m WHERE m.threadInferred IS NULL) }
         RETURN t.id, actual.id"""
     )
     return dict(rows)
 
 
 def move(tx: Transaction, moves: list[tuple[str, str]]) -> None:
-    """Move the messages that name no thread from one thread to another, and drop the threads that this empties."""
+    """Merge each thread into another."""
     carried = tx.run(
         """UNWIND $moves AS move
         MATCH (t:Thread {id: move[0]}), (actual:Thread {id: move[1]})
-        CALL (t, actual) {
-            MATCH (t)<-[old:IN_THREAD]-(m {threadInferred: true}) DELETE old CREATE (m)-[:IN_THREAD]->(actual)
-        }
-        WITH t, actual WHERE NOT EXISTS { (t)<-[:IN_THREAD]-() }
+        CALL (t, actual) { MATCH (t)<-[:IN_THREAD]-(m) CREATE (m)-[:IN_THREAD]->(actual) }
         OPTIONAL MATCH (t)-[:ON_WALL]->(w)
         WITH t, actual.id AS id, t.title AS title, w.id AS wall, w.name AS name
         DETACH DELETE t

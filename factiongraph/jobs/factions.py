@@ -33,13 +33,14 @@ def evidence(matrices: Matrices) -> dict[str, Any]:
 
 
 def fit(study: Study, settings: Settings) -> FactionModel:
-    starts = []
+    starts, similarity = [], None
     with suppress(TooLittleData):
         starts.append(clusters.fit(study, settings).row_labels_)
     with suppress(TooLittleData):
-        tree = communities.fit(study, settings).hierarchy_
+        alike = communities.fit(study, settings)
+        tree, similarity = alike.hierarchy_, alike.graph_.matrix if isinstance(alike.graph_, hierarchy.Edges) else None
         starts += [tree.cut(k) for k in ([settings.k] if settings.k else range(2, min(tree.natural, 20) + 1))]
-    return estimator(settings).fit(**evidence(study.matrices), known=study.known, starts=starts)
+    return estimator(settings).fit(**evidence(study.matrices), known=study.known, starts=starts, similarity=similarity)
 
 
 def run(study: Study, settings: Settings) -> Result:

@@ -6,8 +6,8 @@ import numpy as np
 
 from .ties import Ties
 
-LEAST_Z = 4.0
-LEAST_EFFECT = 0.1
+LEAST_Z = 5.0  # the folds share most of their data, so with nothing planted z spreads wider than a standard normal
+LEAST_EFFECT = 0.14
 _FOLDS = 10
 
 

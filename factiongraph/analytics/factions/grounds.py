@@ -40,11 +40,8 @@ def gather(
     covered = sparse.csr_array((size, size))
     if replies is not None and len(replies.source):
         covered = sparse.csr_array((np.ones(len(replies.source)), (replies.source, replies.target)), (size, size))
-        peer, first = ~replies.to_opening, replies.to_opening
-        if peer.any():
-            among_peers = Ties.replies(replies.source[peer], replies.target[peer], replies.thread[peer], size)
-            evidence.ties |= {"replies": among_peers} if among_peers.observed.nnz else {}
-        if first.any():
+        evidence.ties |= _among_peers(replies, size)
+        if (first := replies.to_opening).any():
             pairs = (replies.source[first], replies.target[first])
             evidence.openings = Ties.given(sparse.csr_array((np.ones(first.sum()), pairs), (size, size)))
     for name, counts in sorted(ties.items(), key=lambda kind: -kind[1].nnz):
@@ -54,21 +51,32 @@ def gather(
     return evidence
 
 
+def _among_peers(replies: Replies, size: int) -> dict[str, Ties | Attendance]:
+    if not (peer := ~replies.to_opening).any():
+        return {}
+    ties = Ties.replies(replies.source[peer], replies.target[peer], replies.thread[peer], size)
+    return {"replies": ties} if ties.observed.nnz else {}
+
+
 def establish(
     evidence: Evidence, replies: Replies | None, attendance: sparse.csr_array | None, seed: int
 ) -> tuple[Grounds, Evidence]:
     """Test the ties, and where they say nothing, attendance. Also returns the evidence that the fit should use."""
+    found = None
+    if replies:
+        found, among_rest = roles.set_aside(replies, evidence.size)
+        if found:  # there may still be sides among those who answer
+            others = {name: kind for name, kind in evidence.ties.items() if name != "replies"}
+            evidence = replace(evidence, ties=_among_peers(among_rest, evidence.size) | others)
     members = evidence.core()
     core, tests = evidence.among(members), {}
-    found = roles.among_openers(replies, evidence.size) if replies else None
     if isinstance(peers := core.ties.get("replies"), Ties):
         tests["hostile"] = held_out_test(peers, -1, seed)
         if replies and tests["hostile"].passes:
             side = np.zeros(evidence.size)
             side[members] = peers.contrasts(-1, 1, seed)[:, 0]
-            if not (found := roles.in_split(replies, side)):
-                return Grounds("hostile", tests), evidence
-            return Grounds("roles", tests, found), evidence
+            split = roles.in_split(replies, side)
+            return Grounds("roles" if split else "hostile", tests, split), evidence
     if core.graph is not None:
         tests["friendly"] = held_out_test(core.graph, 1, seed)
         if tests["friendly"].passes:

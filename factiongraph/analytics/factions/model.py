@@ -12,6 +12,7 @@ from .. import linalg
 from . import assessment, grounds
 from .evidence import Evidence
 from .known import steer
+from .likeness import polish
 from .refine import Solution, refine, search, terms
 from .ties import Ties
 from .words import Words
@@ -70,12 +71,14 @@ class FactionModel(ClusterMixin, BaseEstimator):
         attendance: Any = None,
         known: Mapping[int, Any] | None = None,
         starts: Sequence[np.ndarray] = (),
+        similarity: Any = None,
     ) -> Self:
         """Fit to whichever evidence there is. Each matrix has a row for every citizen.
 
         `ties` is a square, directed matrix, or a dict of one for each kind. `words` counts words or any other
         features, and `attendance` messages in threads. `known` gives some rows' classes, which are held fixed.
         `starts` are labellings from other methods; those with the right number of groups are tried too.
+        `similarity` is a square graph of who is alike, which refines friendly sides that it agrees with.
         """
         self.check_settings()
         seed, classes = self.random_state, sorted(set((known or {}).values()), key=str)
@@ -114,6 +117,8 @@ class FactionModel(ClusterMixin, BaseEstimator):
             R = np.full((evidence.size, k), 1 / k)
             R[members] = solution.memberships
             solution = refine(evidence, R, solution.start, sign != 0)
+        if sign > 0 and similarity is not None:
+            solution = polish(evidence, solution, linalg.as_counts(similarity, "similarity", evidence.size, np.float32))
         return self._found(evidence, solution, stability, classes)
 
     def check_settings(self) -> None:

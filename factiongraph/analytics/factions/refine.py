@@ -1,6 +1,6 @@
 """Refining soft memberships on ties and words together, and keeping the best start."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,13 +53,18 @@ def terms(evidence: Evidence, R: np.ndarray) -> dict[str, np.ndarray]:
     return found
 
 
-def refine(evidence: Evidence, R: np.ndarray, name: str, by_ties: bool) -> Solution:
-    """Damped EM. Its merit is the likelihood of the ties given the words or, unless `by_ties`, that of the words."""
+def refine(
+    evidence: Evidence, R: np.ndarray, name: str, by_ties: bool, more: Callable[[np.ndarray], np.ndarray] | None = None
+) -> Solution:
+    """Damped EM. Its merit is the likelihood of the ties given the words or, unless `by_ties`, that of the words.
+
+    `more` gives a further term of the log-odds from the memberships.
+    """
     R, known = R.copy(), evidence.known[:, None]
     given = -KNOWN_WEIGHT * ((known >= 0) & (known != np.arange(R.shape[1])))
     for _ in range(_ROUNDS):
         parts = terms(evidence, R)
-        log_odds = sum(parts.values(), given)
+        log_odds = sum(parts.values(), given + more(R) if more else given)
         step = (softmax(log_odds) - R) / 2
         R += step
         if np.abs(step).mean() < 2e-4 / R.shape[1]:

@@ -36,10 +36,16 @@ def in_split(replies: Replies, side: np.ndarray) -> Roles | None:
     return next((roles for sign in (1, -1) if (roles := compare(replies, sign * side > 0)).clear), None)
 
 
-def among_openers(replies: Replies, size: int) -> Roles | None:
-    """The roles, if many people open threads and hardly write in anyone else's."""
+def set_aside(replies: Replies, size: int) -> tuple[Roles | None, Replies]:
+    """If many people open threads and hardly write in anyone else's: those roles, and the replies among the rest."""
     opened = np.bincount(replies.opener[replies.opener >= 0], minlength=size)
     visits = np.bincount(replies.source[replies.source != replies.opener[replies.thread]], minlength=size)
-    roles = compare(replies, opened > visits)
+    askers = opened > visits
+    roles = compare(replies, askers)
     many = roles.askers >= 0.15 * np.count_nonzero(opened + visits)
-    return roles if many and roles.clear and roles.threads_opened >= 0.8 else None
+    if not (many and roles.clear and roles.threads_opened >= 0.8):
+        return None, replies
+    rest = ~askers[replies.source] & ~askers[replies.target]
+    columns = (replies.source, replies.target, replies.thread, replies.to_opening)
+    source, target, thread, to_opening = (column[rest] for column in columns)
+    return roles, Replies(source, target, thread, to_opening, replies.opener)
