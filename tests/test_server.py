@@ -79,6 +79,7 @@ def test_the_server_is_private(graph, cli):
     assert settings["dbms.usage_report.enabled"] == settings["client.allow_telemetry"] == "false"
     with urllib.request.urlopen(graph.browser()["url"]) as page:
         assert b"Neo4j Browser" in page.read()
+        assert page.headers["Content-Security-Policy"].startswith("default-src 'self'")
 
 
 def test_own_server_through_the_same_code(graph, cli, monkeypatch):

@@ -24,6 +24,9 @@ server.https.enabled=false
 server.memory.pagecache.size={cache}m
 dbms.usage_report.enabled=false
 client.allow_telemetry=false
+# Neo4j Browser loads analytics scripts and fonts from the web even so, unless this forbids it.
+dbms.security.http_static_content_security_policy_header=default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: \
+ws://127.0.0.1:{bolt} http://127.0.0.1:{bolt}; frame-ancestors 'none'
 server.directories.import=import
 internal.dbms.cypher_ip_blocklist=0.0.0.0/0,::/0
 db.tx_log.rotation.retention_policy=keep_none
