@@ -55,20 +55,21 @@ def similarity(ties, targets, names, received, parts, F, R):
         "lingcoref": ling(names, F, R),
         "lingcocit": ling(received, F, R),
     }
-    return sum(each[part] for part in parts) * (1 - np.eye(len(ties)))
+    return sum(each[part] for part in parts)
 
 
 def prune(S, K, priority):
-    kept = np.zeros(S.shape, bool)
+    S, kept = S * (1 - np.eye(len(S))), np.zeros(S.shape, bool)
     for i, row in enumerate(S.round(5)):
         kept[i, sorted(range(len(S)), key=lambda j: (-row[j], priority[j]))[:K]] = True
     return np.where((kept | kept.T) & (S.round(5) > 0), S, 0)
 
 
 def newman(S, least_gain):
-    degree = S.sum(axis=1)
+    placed = S.sum(axis=1) - np.diag(S) > 1e-6
+    degree = S.sum(axis=1) * placed
     B = S - np.outer(degree, degree) / degree.sum()
-    labels, waiting = np.full(len(S), -1), [np.flatnonzero(degree > 0)]
+    labels, waiting = np.full(len(S), -1), [np.flatnonzero(placed)]
     while waiting:
         group = waiting.pop()
         inside = B[np.ix_(group, group)]

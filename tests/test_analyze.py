@@ -125,7 +125,7 @@ def test_factions_lead_the_findings_and_known_members_name_them(graph, cli, smal
     members = """MATCH (c:Citizen)-[:MEMBER_OF]->(f:Faction)-[:FOUND_BY]->(:Run)
         WHERE c.faction = f.id AND c.factionName = f.name
             AND 0.5 <= c.factionConfidence <= 1 AND 0 <= c.factionCentrality <= 1
-        RETURN f.name, count(c) = f.size, sum(toInteger(c.factionBasis = 'known')) ORDER BY f.name"""
+        RETURN f.name, count(c) = max(f.size), sum(toInteger(c.factionBasis = 'known')) ORDER BY f.name"""
     (first, whole, known), (second, also_whole, more) = rows(graph, members)
     assert (first, second, whole, also_whole, known + more) == ("build", "preserve", True, True, 8)
     (named,) = graph.evaluate(sides, "factionName")
@@ -154,6 +154,12 @@ def test_text_alone_says_what_the_other_method_lacks(graph):
     assert "text alone" in str(findings)
     assert "no links or names" in findings.passed_over["similarity"]
     assert graph.evaluate({f"u{i}": i % 2 for i in range(12)}, "cluster")[0].ami == 1
+
+
+def test_fewer_threads_than_clusters(graph, small_debate):
+    table = pl.read_csv(small_debate)
+    graph.analyze(table.filter(pl.col("thread_id").rank("dense") <= 3), methods="pairgraphtext", k=4)
+    assert rows(graph, "MATCH (c:Citizen), (t:Thread) RETURN max(c.cluster), max(t.cluster)") == [[3, 2]]
 
 
 def test_three_messages_are_too_few_but_are_kept(graph):

@@ -134,7 +134,7 @@ def test_tied_favourites_are_shared_out():
 
 
 def test_keyword_scores():
-    counts, labels = sparse.csr_array([[4.0, 1, 0], [2, 1, 0], [0, 1, 3], [0, 1, 3]]), np.array([0, 0, 1, 1])
+    counts, labels = sparse.csr_array([[3.0, 1, 0], [3, 1, 0], [0, 1, 3], [0, 1, 3]]), np.array([0, 0, 1, 1])
     np.testing.assert_allclose(keywords.ratio(counts, labels), [[2, 1, 0], [0, 1, 2]])
     for score in keywords.SCORES:
         assert [words.tolist() for words in keywords.top(counts, labels, 5, score)] == [[0], [2]]

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from . import linalg
 
-LEAST_GAIN = 1e-3  # in modularity; a split that gains less is made only if more groups are asked for
+LEAST_GAIN = 0.005  # in modularity; a split that gains less is made only if more groups are asked for
 
 
 class Graph(Protocol):
@@ -30,15 +30,18 @@ class Edges:
         return self if len(members) == self.matrix.shape[0] else Edges(self.matrix[members][:, members])
 
 
+@dataclass
 class Products:
-    """The dot products between rows of [links, names], without each row's own."""
+    """All dot products between rows of [links, names], each row's with itself included."""
 
-    def __init__(self, links: sparse.csr_array, names: np.ndarray) -> None:
-        self.links, self.names = links, names
-        self._own = (links.power(2).sum(axis=1) + (names**2).sum(axis=1))[:, None]
+    links: sparse.csr_array
+    names: np.ndarray
 
     def __matmul__(self, vectors: np.ndarray) -> np.ndarray:
-        return self.links @ (self.links.T @ vectors) + self.names @ (self.names.T @ vectors) - self._own * vectors
+        return self.links @ (self.links.T @ vectors) + self.names @ (self.names.T @ vectors)
+
+    def diagonal(self) -> np.ndarray:
+        return self.links.power(2).sum(axis=1) + (self.names**2).sum(axis=1)
 
     def within(self, members: np.ndarray) -> "Products":
         return Products(self.links[members], self.names[members])

@@ -105,7 +105,8 @@ class SimilarityGraph(ClusterMixin, BaseEstimator):
             edges = self._nearest.maximum(self._nearest.T)
             self.graph_ = hierarchy.Edges(edges)
         degree = hierarchy.degrees(self.graph_, size)
-        placed = degree > STEP / 2
+        own = self.graph_.diagonal() if isinstance(self.graph_, hierarchy.Products) else 0
+        placed = degree - own > STEP / 2
         wanted = self.n_clusters or 0
         if placed.sum() < max(2, wanted):
             raise TooLittleData(

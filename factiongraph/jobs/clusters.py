@@ -41,6 +41,8 @@ def fit(study: Study, settings: Settings) -> PairGraphText:
         ties = matrices.all_ties()
         ties = ties + ties.T
         return model.fit(linalg.with_data(ties, np.log1p(ties.data)), matrices.X)
+    if settings.k and settings.kp is None:
+        model.set_params(n_column_clusters=min(settings.k, len(matrices.threads)))
     if graph == "text":
         model.set_params(text_weight=np.inf)
     return model.fit(matrices.A, matrices.X, matrices.Y)
