@@ -98,6 +98,11 @@ def binary(matrix: sparse.csr_array) -> sparse.csr_array:
     return with_data(matrix, np.ones_like(matrix.data))
 
 
+def shared_columns(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Only the columns in which more than one row has an entry."""
+    return matrix[:, np.bincount(matrix.indices, minlength=matrix.shape[1]) > 1]
+
+
 def off_diagonal(matrix: Any) -> sparse.csr_array:
     return sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal()))
 

@@ -5,6 +5,7 @@ import polars as pl
 from scipy import sparse
 
 from ..analytics.hierarchy import LEAST_GAIN
+from ..analytics.linalg import shared_columns
 from ..analytics.similarity import SimilarityGraph
 from ..records import Result
 from ..settings import Settings
@@ -37,7 +38,7 @@ def fit(study: Study, settings: Settings) -> SimilarityGraph:
     matrices = study.matrices
     targets = sparse.hstack([matrices.cited, matrices.A], format="csr")
     # What only one citizen points at makes nobody alike, and with a thread for each tweet it would drown the rest.
-    shared = targets[:, np.bincount(targets.indices, minlength=targets.shape[1]) > 1]
+    shared = shared_columns(targets)
     return estimator(settings).fit(
         matrices.all_ties(), targets=shared, names=matrices.N, names_received=matrices.N_received, ids=matrices.citizens
     )

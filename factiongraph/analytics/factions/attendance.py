@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .. import linalg
-from .ties import Ties
+from .ties import Ties, split_entries
 
 _PRIOR = 2.0  # visits' worth of the whole crowd that each thread's audience is smoothed with
 
@@ -23,6 +23,10 @@ class Attendance:
     def degree(self) -> np.ndarray:
         return self.visits.sum(axis=1)
 
+    @cached_property
+    def _squares(self) -> sparse.csr_array:
+        return self.visits.power(2)
+
     def rates(self, R: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Threads × factions: each faction's share of the audience over its share of all visits; and the audience."""
         audience = self.visits.T @ R
@@ -34,7 +38,7 @@ class Attendance:
         rates, audience = (self.taught_by or self).rates(R)
         scores = self.visits @ np.log(rates)
         if self.taught_by is None:  # take out, to first order, each citizen's own part in their threads' audience
-            squares = self.visits.power(2)
+            squares = self._squares
             scores -= R * (squares @ (1 / audience)) - squares @ (1 / audience.sum(axis=1, keepdims=True))
         return scores
 
@@ -46,12 +50,7 @@ class Attendance:
         return Attendance(self.visits[members])
 
     def split(self, colours: np.ndarray, folds: int, fold: int) -> "tuple[Attendance, Attendance]":
-        visits = self.visits.tocoo()
-        inside = (colours[visits.row] + colours[visits.col % len(colours)]) % folds == fold
-        kept, held = (
-            sparse.csr_array((visits.data[part], (visits.row[part], visits.col[part])), visits.shape)
-            for part in (~inside, inside)
-        )
+        kept, held = split_entries(self.visits, colours, folds, fold)
         rest = Attendance(kept)
         return rest, Attendance(held, taught_by=rest)
 

@@ -56,6 +56,9 @@ class Evidence:
         enough = ordered[_CORE_TIES] if len(ordered) > _CORE_TIES else max(_CORE_WRITERS, ordered.max(initial=0))
         return np.flatnonzero(rank <= enough)
 
+    def label_free(self) -> "Evidence":
+        return replace(self, known=np.full(self.size, -1))
+
     def among(self, members: np.ndarray) -> "Evidence":
         if len(members) == self.size:
             return self

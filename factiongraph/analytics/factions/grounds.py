@@ -85,7 +85,7 @@ def establish(
         return Grounds("roles", tests, found), evidence
 
     if attendance is not None:
-        shared = attendance[:, np.bincount(attendance.indices, minlength=attendance.shape[1]) > 1]
+        shared = linalg.shared_columns(attendance)
         if shared.shape[1] > 1:
             visits = Attendance(linalg.with_data(shared, np.log1p(shared.data)))
             crowds = replace(evidence, ties={"threads": visits}, openings=None)

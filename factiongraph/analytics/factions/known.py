@@ -26,7 +26,7 @@ def steer(evidence: Evidence, k: int, sign: int, seed: int, given: Sequence[np.n
     solutions.sort(key=lambda solution: -round(_fit(evidence, solution), 1))
     if not sign:
         return solutions
-    free = search(replace(evidence, known=np.full(evidence.size, -1)), k, sign, seed, given=given)[0]
+    free = search(evidence.label_free(), k, sign, seed, given=given)[0]
     order = numbering(free.memberships, evidence.known)
     free = replace(free, memberships=free.memberships[:, order], log_odds=free.log_odds[:, order])
     needed = _fit(evidence, free) + _OVERRULE

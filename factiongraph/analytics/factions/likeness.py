@@ -22,7 +22,7 @@ def polish(evidence: Evidence, solution: Solution, similarity: sparse.csr_array)
     chance = between.sum(axis=0) @ between.sum(axis=1)
     if np.trace(between) - chance <= _AGREEMENT * (1 - chance):
         return solution
-    label_free = replace(evidence, known=np.full(evidence.size, -1))
+    label_free = evidence.label_free()
     polished = refine(
         label_free, solution.memberships, solution.start, True, lambda R: WEIGHT * np.log(neighbours @ R + 0.02)
     )

@@ -92,11 +92,12 @@ class FactionModel(ClusterMixin, BaseEstimator):
         if k and (not (evidence.ties or evidence.words) or evidence.present.sum() < k):
             raise TooLittleData(f"Finding factions takes {k} or more citizens with ties, shared threads or words.")
 
-        sign, members = self.grounds_.sign, evidence.core()
-        core = evidence.among(members)
+        sign = self.grounds_.sign
         self.candidates_: list[assessment.Candidate] = []
         if not (k or sign):
             return self._none_found(evidence.size)
+        members = evidence.core()
+        core = evidence.among(members)
         kept, held = core.split(5, np.random.default_rng(seed), words=not sign)
         if k:
             trial = search(kept, k, sign, seed)

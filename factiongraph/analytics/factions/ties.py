@@ -84,7 +84,7 @@ class Ties:
 
     def mixing(self, R: np.ndarray) -> np.ndarray:
         """ω: ties between each pair of factions, as a multiple of chance."""
-        return (R.T @ (self.observed @ R) + 1) / (R.T @ self.expected(R).clip(0) + 1)
+        return _mixing(R, self.observed @ R, self.expected(R))
 
     def crossing(self, R: np.ndarray) -> tuple[float, float]:
         """The share of ties that join different factions, and the share that chance would give."""
@@ -94,7 +94,7 @@ class Ties:
     def scores(self, R: np.ndarray) -> np.ndarray:
         """Citizens × factions: the log-likelihood of each one's ties, over chance, given the others' memberships."""
         observed, expected = self.observed @ R, self.expected(R)
-        mixing = self.taught_by.mixing(R) if self.taught_by else (R.T @ observed + 1) / (R.T @ expected.clip(0) + 1)
+        mixing = self.taught_by.mixing(R) if self.taught_by else _mixing(R, observed, expected)
         scores = observed @ np.log(mixing).T - expected @ (mixing - 1).T
         if self.directed:
             scores += self.reverse.observed @ R @ np.log(mixing) - self.reverse.expected(R) @ (mixing - 1)
@@ -117,12 +117,7 @@ class Ties:
 
         A pair is in the fold if its two citizens' random colours add up to it. That keeps both parts of E as factors.
         """
-        pairs = self.observed.tocoo()
-        inside = (colours[pairs.row] + colours[pairs.col]) % folds == fold
-        kept, held = (
-            sparse.csr_array((pairs.data[part], (pairs.row[part], pairs.col[part])), pairs.shape)
-            for part in (~inside, inside)
-        )
+        kept, held = split_entries(self.observed, colours, folds, fold)
         left, right = _used(
             _by_colour(self.left, colours, folds), _by_colour(self.right, (fold - colours) % folds, folds)
         )
@@ -139,6 +134,23 @@ class Ties:
         scale = linalg.regularised(self.degree)[:, None]
         surplus = linalg.operator(self.observed.shape, lambda vectors: sign * scale * self.surplus(scale * vectors))
         return linalg.eigenvectors(surplus, count, seed, tolerance)[1] * (self.degree > 0)[:, None]
+
+
+def split_entries(
+    matrix: sparse.csr_array, colours: np.ndarray, folds: int, fold: int
+) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """The entries outside a fold, and those in it. Columns take the rows' colours, over again if they are more."""
+    cells = matrix.tocoo()
+    inside = (colours[cells.row] + colours[cells.col % len(colours)]) % folds == fold
+    kept, held = (
+        sparse.csr_array((cells.data[part], (cells.row[part], cells.col[part])), cells.shape)
+        for part in (~inside, inside)
+    )
+    return kept, held
+
+
+def _mixing(R: np.ndarray, observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    return (R.T @ observed + 1) / (R.T @ expected.clip(0) + 1)
 
 
 def _by_colour(factor: sparse.csr_array, colours: np.ndarray, folds: int) -> sparse.csr_array:
