@@ -116,6 +116,10 @@ class Replies:
     thread: np.ndarray
     to_opening: np.ndarray  # true where the message answered is the thread's opening post
     opener: np.ndarray  # for each thread, the citizen who opened it, or -1
+    time: np.ndarray | None = None  # milliseconds since 1970; 0 where unknown
+
+    def times(self) -> np.ndarray:
+        return 0 * self.thread if self.time is None else self.time
 
     def citizens(self) -> int:
         """The least number of rows that holds everyone named."""

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
-from sklearn.utils.extmath import safe_sparse_dot
 
 from .linalg import inverse, operator, scale, with_data
 
@@ -37,6 +36,8 @@ def centred(matrix: sparse.csr_array) -> LinearOperator:
 
 def call_response(L: sparse.csr_array, X: sparse.csr_array, Y: sparse.csr_array, alpha: float) -> sparse.csr_array:
     """W = XᵀLY for centred X and Y, keeping the entries whose size is above its 1 − alpha quantile."""
+    from sklearn.utils.extmath import safe_sparse_dot
+
     by_thread, x_means, y_means = sparse.csr_array(L.T, dtype=np.float32), means(X), means(Y)
     X = with_data(X, X.data.astype(np.float32))
     W = np.zeros((X.shape[1], Y.shape[1]), np.float32)

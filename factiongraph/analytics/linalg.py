@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
-from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from ..errors import InputError
@@ -98,9 +97,20 @@ def binary(matrix: sparse.csr_array) -> sparse.csr_array:
     return with_data(matrix, np.ones_like(matrix.data))
 
 
+def is_shared(matrix: sparse.csr_array) -> np.ndarray:
+    """For each column, whether more than one row has an entry in it."""
+    return np.bincount(matrix.indices, minlength=matrix.shape[1]) > 1
+
+
 def shared_columns(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Only the columns in which more than one row has an entry."""
-    return matrix[:, np.bincount(matrix.indices, minlength=matrix.shape[1]) > 1]
+    return matrix[:, is_shared(matrix)]
+
+
+def distinct(*columns: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+    """The distinct rows of a table, sorted and column by column, and how often each occurs."""
+    ordered = np.stack(columns)[:, np.lexsort(columns[::-1])]
+    first = np.flatnonzero(np.r_[True, (ordered[:, 1:] != ordered[:, :-1]).any(axis=0)][: ordered.shape[1]])
+    return list(ordered[:, first]), np.diff(first, append=ordered.shape[1])
 
 
 def off_diagonal(matrix: Any) -> sparse.csr_array:
@@ -150,6 +160,8 @@ def lots(keys: Iterable[object], seed: int) -> np.ndarray:
 
 def k_means(points: np.ndarray, groups: int, seed: int, starts: int = 20) -> tuple[np.ndarray, np.ndarray]:
     """Labels by size, and their centroids. Rows of zeros get -1. The starts compete on a sample of the rows."""
+    from sklearn.cluster import KMeans  # a lookup uses this module, and should not wait for scikit-learn
+
     placed = np.flatnonzero(points.any(axis=1))
     labels = np.full(len(points), -1)
     if len(placed):

@@ -85,11 +85,10 @@ def _replies(corpus: Corpus) -> Replies:
     row, target = np.r_[np.arange(len(author)), addressed.row[also]], np.r_[answered, addressed.col[also]]
     first = np.r_[first, np.zeros(also.sum(), bool)]
     # Without times, ids give the order; shorter ones come first, so that 9 precedes 10.
-    order = np.lexsort(
-        (row, messages["id"].str.len_bytes().to_numpy()[row], messages["created_at"].fill_null(0).to_numpy()[row])
-    )
+    time = messages["created_at"].fill_null(0).to_numpy()[row]
+    order = np.lexsort((row, messages["id"].str.len_bytes().to_numpy()[row], time))
     order = order[((target >= 0) & (author[row] >= 0) & (target != author[row]))[order]]
-    return Replies(author[row][order], target[order], thread[row][order], first[order], opener)
+    return Replies(author[row][order], target[order], thread[row][order], first[order], opener, time[order])
 
 
 def _product(left: sparse.sparray, right: sparse.sparray) -> sparse.csr_array:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..errors import InputError, TooLittleData, require_choice
-from . import covariates, linalg
+from . import covariates, linalg, placing
 
 MOST_CHOSEN = 10  # the largest number of clusters that the scree may choose
 
@@ -99,10 +99,9 @@ class PairGraphText(BaseEstimator):
 
         row_scale, column_scale = linalg.regularised(A.sum(axis=1)), linalg.regularised(A.sum(axis=0))
         L = linalg.scale(A, row_scale, column_scale)
-        weights = covariates.word_weights(X, self.weighting)
-        X = covariates.weighted(X, self.weighting, weights)
-        Y = covariates.weighted(Y, self.weighting, covariates.word_weights(Y, self.weighting))
-        S, to_words = self._combine(L, X, Y)
+        x_weights, y_weights = (covariates.word_weights(words, self.weighting) for words in (X, Y))
+        X, Y = covariates.weighted(X, self.weighting, x_weights), covariates.weighted(Y, self.weighting, y_weights)
+        S, pairing = self._combine(L, X, Y)
 
         given = [k for k in (self.n_clusters, self.n_column_clusters) if k]
         # The scree's flat tail converges slowly and needs few digits. Only the vectors that are used must be exact.
@@ -117,24 +116,36 @@ class PairGraphText(BaseEstimator):
         self.column_embedding_, self.column_labels_, self.column_centers_, self.column_centrality_ = self._cluster(
             V, kp, columns, 1
         )
-        V = V / values[: V.shape[1]]
-        self.column_loadings_ = np.zeros((self._shape[1], V.shape[1]))
-        self.column_loadings_[columns] = column_scale[:, None] * V * (self.h_ != np.inf)
-        self.word_loadings_ = to_words @ V if to_words is not None else np.zeros((X.shape[1], V.shape[1]))
-        self.word_weights_, self.word_means_, self.mean_degree_ = weights, covariates.means(X), A.sum() / A.shape[0]
+
+        # A new row's point is its row of S times V/σ, and a new column's likewise with U/σ.
+        U, V, by_graph = U / values[: V.shape[1]], V / values[: V.shape[1]], self.h_ != np.inf
+        self.row_loadings_, self.column_loadings_ = (np.zeros((size, V.shape[1]), np.float32) for size in self._shape)
+        self.row_loadings_[rows] = row_scale[:, None] * U * by_graph
+        self.column_loadings_[columns] = column_scale[:, None] * V * by_graph
+        to_x = None if pairing is None else pairing @ (covariates.centred(Y).H @ V)
+        to_y = None if pairing is None else pairing.H @ (covariates.centred(X).H @ U)
+        self.rows_ = self._side(X, x_weights, to_x, self.row_centers_, A.sum())
+        self.columns_ = self._side(Y, y_weights, to_y, self.column_centers_, A.sum())
         return self
 
     def predict(self, A: Any, X: Any = None) -> np.ndarray:
         """The clusters of new rows, from their counts over the fitted threads and words."""
         check_is_fitted(self)
         A = linalg.as_counts(A, "A")
-        X = linalg.as_counts(sparse.csr_array((A.shape[0], len(self.word_means_))) if X is None else X, "X", A.shape[0])
-        points = linalg.scale(A, np.sqrt(linalg.inverse(A.sum(axis=1) + self.mean_degree_))) @ self.column_loadings_
-        words = covariates.weighted(X, self.weighting, self.word_weights_)
-        points += words @ self.word_loadings_ - self.word_means_ @ self.word_loadings_
-        points = linalg.unit_rows(points * (A.sum(axis=1) + X.sum(axis=1) > 0)[:, None])
-        nearest = np.argmax(2 * points @ self.row_centers_.T - (self.row_centers_**2).sum(axis=1), axis=1)
-        return np.where(points.any(axis=1), nearest, -1)
+        X = sparse.csr_array((A.shape[0], len(self.rows_["word_means"]))) if X is None else X
+        return placing.nearest_cluster(self.rows_, self.column_loadings_, A, linalg.as_counts(X, "X", A.shape[0]))[0]
+
+    def _side(
+        self, words: sparse.csr_array, weights: np.ndarray, loadings: Any, centres: np.ndarray, messages: float
+    ) -> dict[str, Any]:
+        return {
+            "weighting": self.weighting,
+            "word_weights": weights,
+            "word_means": covariates.means(words),
+            "word_loadings": np.zeros((words.shape[1], centres.shape[1])) if loadings is None else loadings,
+            "mean_degree": float(messages / words.shape[0]),
+            "centres": centres,
+        }
 
     def check_settings(self) -> None:
         for name, k in (("clusters", self.n_clusters), ("thread clusters", self.n_column_clusters)):
@@ -150,7 +161,7 @@ class PairGraphText(BaseEstimator):
     def _combine(
         self, L: sparse.csr_array, X: sparse.csr_array, Y: sparse.csr_array
     ) -> tuple[LinearOperator, LinearOperator | None]:
-        """S, and its text part without the leading X."""
+        """S, and the h·T in it."""
         graph = linalg.operator(L.shape, L.__matmul__, L.T.__matmul__)
         weight = self.text_weight if self.h is None else self.h
         self.h_, self.call_response_ = 0.0, None
@@ -167,13 +178,12 @@ class PairGraphText(BaseEstimator):
             pairing = aslinearoperator(sparse.eye_array(X.shape[1]))
         else:
             raise InputError("An identity call-response matrix needs the same words in X and Y.")
-        to_words = pairing @ covariates.centred(Y).H
-        text = covariates.centred(X) @ to_words
+        text = covariates.centred(X) @ (pairing @ covariates.centred(Y).H)
         if weight == np.inf:
             self.h_ = weight
-            return text, to_words
+            return text, pairing
         self.h_ = weight if self.h is not None else weight * self._balance(graph, text)
-        return graph + self.h_ * text, self.h_ * to_words
+        return graph + self.h_ * text, self.h_ * pairing
 
     def _balance(self, graph: LinearOperator, text: LinearOperator) -> float:
         """The h that equates the second singular values, or the first where a part has no second."""

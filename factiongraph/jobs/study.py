@@ -72,14 +72,19 @@ def read(
         corpus.entities, corpus.mentions = export.mentions(db, messages)
 
     with progress.step("Building matrices"):
-        built = matrices.build(corpus, counted, comments_only=comments_only)
-        author, post = messages["author"].to_numpy(), messages["post"].to_numpy()
-        in_thread = membership(messages["thread"].to_numpy(), len(corpus.threads)).T
-        comments = membership(np.where(post, -1, author), len(corpus.citizens)) @ in_thread
-        # Someone who only opens threads is judged by those.
-        commenter = np.append(comments.sum(axis=1) > 0, False)
-        counts = membership(np.where(post & commenter[author], -1, author), len(corpus.citizens)) @ in_thread
-        favourite, ratio = attention.attention(counts @ built.thread_walls, built.citizens, seed)
+        return of(corpus, counted, comments_only, seed)
+
+
+def of(corpus: Corpus, counted: Words, comments_only: bool = False, seed: int = 0) -> Study:
+    messages = corpus.messages
+    built = matrices.build(corpus, counted, comments_only=comments_only)
+    author, post = messages["author"].to_numpy(), messages["post"].to_numpy()
+    in_thread = membership(messages["thread"].to_numpy(), len(corpus.threads)).T
+    comments = membership(np.where(post, -1, author), len(corpus.citizens)) @ in_thread
+    # Someone who only opens threads is judged by those.
+    commenter = np.append(comments.sum(axis=1) > 0, False)
+    counts = membership(np.where(post & commenter[author], -1, author), len(corpus.citizens)) @ in_thread
+    favourite, ratio = attention.attention(counts @ built.thread_walls, built.citizens, seed)
     return Study(corpus, counted, built, comments, favourite, ratio)
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from .. import linalg
 from .evidence import Evidence
-from .refine import Solution, log_total, search, softmax, terms
+from .odds import Calibration, log_total, softmax
+from .refine import Solution, search, terms
 
 _NUMBERS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20)
 _PARSIMONY = 0.7
@@ -51,17 +52,6 @@ def choose_number(kept: Evidence, held: Evidence, sign: int, seed: int) -> tuple
 
 def best(candidates: list[Candidate]) -> Candidate:
     return max(candidates, key=lambda candidate: (candidate.usable, candidate.score))
-
-
-@dataclass
-class Calibration:
-    """Probabilities are a softmax of the log-odds over `temperature`, with a share `doubt` spread evenly."""
-
-    temperature: float
-    doubt: float
-
-    def probabilities(self, log_odds: np.ndarray) -> np.ndarray:
-        return (1 - self.doubt) * softmax(log_odds / self.temperature) + self.doubt / log_odds.shape[1]
 
 
 def calibrate(solution: Solution, held: Evidence) -> Calibration:

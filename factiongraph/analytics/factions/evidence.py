@@ -1,6 +1,6 @@
 """Everything that the faction model may weigh, and the parts of it that are held out or searched."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,7 @@ class Evidence:
     words: Words | None
     known: np.ndarray  # each citizen's given faction, or -1
     openings: Ties | None = None  # answers to opening posts, which refine a split but never suggest one
+    echoes: list[str] = field(default_factory=list)  # kinds of tie that were left out for repeating the replies
 
     @cached_property
     def graph(self) -> Ties | None:

@@ -44,11 +44,16 @@ def gather(
         if (first := replies.to_opening).any():
             pairs = (replies.source[first], replies.target[first])
             evidence.openings = Ties.given(sparse.csr_array((np.ones(first.sum()), pairs), (size, size)))
+    evidence.echoes = [name for name, counts in ties.items() if _repeats(counts, covered)]
     for name, counts in sorted(ties.items(), key=lambda kind: -kind[1].nnz):
-        if counts.nnz and counts.multiply(covered).nnz < 0.8 * counts.nnz:
+        if not _repeats(counts, covered):
             evidence.ties[f"{name} ties"] = Ties.given(counts)
             covered = covered + counts
     return evidence
+
+
+def _repeats(counts: sparse.csr_array, earlier: sparse.csr_array) -> bool:
+    return counts.multiply(earlier).nnz >= 0.8 * counts.nnz
 
 
 def _among_peers(replies: Replies, size: int) -> dict[str, Ties | Attendance]:

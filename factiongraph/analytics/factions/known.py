@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from .evidence import Evidence
-from .refine import Solution, search, softmax, terms
+from .odds import softmax
+from .refine import Solution, search, terms
 from .starts import numbering
 
 _OVERRULE = 0.5  # nats for each known member

@@ -22,10 +22,13 @@ def polish(evidence: Evidence, solution: Solution, similarity: sparse.csr_array)
     chance = between.sum(axis=0) @ between.sum(axis=1)
     if np.trace(between) - chance <= _AGREEMENT * (1 - chance):
         return solution
-    label_free = evidence.label_free()
-    polished = refine(
-        label_free, solution.memberships, solution.start, True, lambda R: WEIGHT * np.log(neighbours @ R + 0.02)
-    )
+
+    def likeness(R: np.ndarray) -> np.ndarray:
+        return WEIGHT * np.log(neighbours @ R + 0.02)
+
+    polished = refine(evidence.label_free(), solution.memberships, solution.start, True, likeness)
     # The graph is built from the same ties and names, so it may move a citizen but must not make the fit surer.
-    shrink = np.ptp(solution.log_odds, axis=1).sum() / np.ptp(polished.log_odds, axis=1).sum()
-    return replace(polished, log_odds=polished.log_odds * min(1.0, shrink))
+    shrink = min(1.0, float(np.ptp(solution.log_odds, axis=1).sum() / np.ptp(polished.log_odds, axis=1).sum()))
+    return replace(
+        polished, log_odds=polished.log_odds * shrink, likeness=likeness(polished.memberships), shrink=shrink
+    )

@@ -8,14 +8,19 @@ from sklearn.base import BaseEstimator, ClusterMixin
 
 from ...errors import InputError, TooLittleData
 from ...records import Replies
-from .. import linalg
+from .. import lasting, linalg
 from . import assessment, grounds
 from .evidence import Evidence
+from .freezing import freeze
+from .frozen import Observed
 from .known import steer
 from .likeness import polish
+from .odds import Calibration
 from .refine import Solution, refine, search, terms
 from .ties import Ties
 from .words import Words
+
+_MOVE = 1.5  # the odds that it takes to move someone out of their earlier faction
 
 
 class FactionModel(ClusterMixin, BaseEstimator):
@@ -72,6 +77,7 @@ class FactionModel(ClusterMixin, BaseEstimator):
         known: Mapping[int, Any] | None = None,
         starts: Sequence[np.ndarray] = (),
         similarity: Any = None,
+        earlier: np.ndarray | None = None,
     ) -> Self:
         """Fit to whichever evidence there is. Each matrix has a row for every citizen.
 
@@ -79,15 +85,16 @@ class FactionModel(ClusterMixin, BaseEstimator):
         features, and `attendance` messages in threads. `known` gives some rows' classes, which are held fixed.
         `starts` are labellings from other methods; those with the right number of groups are tried too.
         `similarity` is a square graph of who is alike, which refines friendly sides that it agrees with.
+        `earlier` has the labels from a fit to less data, or -1. Nobody leaves theirs on a near toss-up.
         """
         self.check_settings()
         seed, classes = self.random_state, sorted(set((known or {}).values()), key=str)
         if self.n_clusters and len(classes) > self.n_clusters:
             raise InputError(f"The known members have {len(classes)} sides, more than the {self.n_clusters} asked for.")
-        evidence, attendance = self._evidence(
+        evidence, seen = self._evidence(
             ties, replies, words, attendance, {r: classes.index(c) for r, c in (known or {}).items()}
         )
-        self.grounds_, evidence = grounds.establish(evidence, replies, attendance, seed)
+        self.grounds_, evidence = grounds.establish(evidence, replies, seen.attendance, seed)
         k = self.n_clusters or (max(2, len(classes)) if classes else None)
         if k and (not (evidence.ties or evidence.words) or evidence.present.sum() < k):
             raise TooLittleData(f"Finding factions takes {k} or more citizens with ties, shared threads or words.")
@@ -108,7 +115,7 @@ class FactionModel(ClusterMixin, BaseEstimator):
                 self.grounds_.basis = "outliers"
                 return self._none_found(evidence.size)
             k, trial = chosen.k, [trials[chosen.k]]
-        self.calibration_ = assessment.calibrate(trial[0], held) if trial else assessment.Calibration(1, 1)
+        self.calibration_ = assessment.calibrate(trial[0], held) if trial else Calibration(1, 1)
 
         solutions = steer(core, k, sign, seed, [np.asarray(labels)[members] for labels in starts])
         solution = solutions[0]
@@ -120,7 +127,10 @@ class FactionModel(ClusterMixin, BaseEstimator):
             solution = refine(evidence, R, solution.start, sign != 0)
         if sign > 0 and similarity is not None:
             solution = polish(evidence, solution, linalg.as_counts(similarity, "similarity", evidence.size, np.float32))
-        return self._found(evidence, solution, stability, classes)
+        self.frozen_ = freeze(evidence, solution, self.calibration_, seen)
+        self.judgement_ = self.frozen_.judge(solution.memberships * evidence.present[:, None], seen)
+        self._found(evidence, solution, stability, classes, earlier)
+        return self
 
     def check_settings(self) -> None:
         if self.n_clusters is not None and self.n_clusters < 2:
@@ -128,7 +138,7 @@ class FactionModel(ClusterMixin, BaseEstimator):
 
     def _evidence(
         self, ties: Any, replies: Replies | None, words: Any, attendance: Any, known: dict[int, int]
-    ) -> tuple[Evidence, Any]:
+    ) -> tuple[Evidence, Observed]:
         kinds = (
             {} if ties is None else ties if isinstance(ties, Mapping) and not hasattr(ties, "shape") else {"link": ties}
         )
@@ -145,7 +155,8 @@ class FactionModel(ClusterMixin, BaseEstimator):
         fixed[list(known)] = list(known.values())
         kinds = {name: linalg.off_diagonal(matrix) for name, matrix in kinds.items()}
         evidence = grounds.gather(size, kinds, replies, reduced if reduced and reduced.basis.shape[1] else None, fixed)
-        return evidence, None if attendance is None else linalg.as_counts(attendance, "attendance", size)
+        visits = None if attendance is None else linalg.as_counts(attendance, "attendance", size)
+        return evidence, Observed(kinds, replies, counts, visits)
 
     def _none_found(self, size: int) -> Self:
         self.labels_, self.n_clusters_, self.confidence_ = np.full(size, -1), 0, np.full(size, np.nan)
@@ -156,26 +167,36 @@ class FactionModel(ClusterMixin, BaseEstimator):
         self.shares_: dict[str, float] = {}
         return self
 
-    def _found(self, evidence: Evidence, solution: Solution, stability: np.ndarray, classes: list[Any]) -> Self:
+    def _found(self, evidence: Evidence, solution: Solution, stability: np.ndarray, classes: list[Any], earlier: np.ndarray | None) -> None:
         known, R = evidence.known, solution.memberships
-        raw = np.where(known >= 0, known, np.where(evidence.present, solution.labels, -1))
+        probabilities = self.calibration_.probabilities(solution.log_odds)
+        # The frozen model has the last word, so that it gives a fitted citizen and their double the same answer.
+        judged = self.judgement_.labels
+        overruled = (judged >= 0) & (judged != solution.labels)
+        probabilities[overruled] = (self.judgement_.probabilities[overruled] + 1 / R.shape[1]) / 2
+        probabilities[known >= 0] = np.eye(R.shape[1])[known[known >= 0]]
+        likeliest = np.where(known >= 0, known, np.where(overruled, judged, solution.labels))
+        raw = likeliest = np.where(evidence.present, likeliest, -1)
+        if earlier is not None:
+            was = np.asarray(earlier)[:, None]
+            home = (was >= 0) & (was == lasting.match(was[:, 0], raw, R.shape[1]))
+            stays = (raw >= 0) & (_MOVE * (probabilities * home).sum(axis=1) > probabilities.max(axis=1))
+            raw = np.where(stays, home.argmax(axis=1), raw)
+        self.kept_ = raw != likeliest
         self.labels_ = linalg.by_size(raw)
         self.n_clusters_ = int(self.labels_.max()) + 1
         order = np.array([raw[np.argmax(self.labels_ == label)] for label in range(self.n_clusters_)])
-        probabilities = self.calibration_.probabilities(solution.log_odds)
-        probabilities[known >= 0] = np.eye(R.shape[1])[known[known >= 0]]
         self.probabilities_, self.stability_, self.start_ = probabilities[:, order], stability[order], solution.start
         self.confidence_ = np.where(raw >= 0, probabilities[np.arange(len(raw)), raw], np.nan)
         self.known_labels_ = {name: order.tolist().index(number) for number, name in enumerate(classes)}
 
-        self.memberships_ = R[:, order]
+        self.memberships_, self.columns_ = R[:, order], order
+        self.frozen_.arrays["prior"][np.setdiff1d(np.arange(R.shape[1]), order)] = -1e3  # nobody joins an empty faction
         hard = linalg.membership(self.labels_).T.toarray()
         ties = {name: kind for name, kind in evidence.ties.items() if isinstance(kind, Ties)}
         self.mixing_ = {name: kind.mixing(hard) for name, kind in ties.items()}
         self.crossing_ = {name: kind.crossing(hard) for name, kind in ties.items()}
-        self.word_model_ = evidence.words.model(self.memberships_) if evidence.words else None
         pull = {
             name: np.ptp(part, axis=1).clip(0, 5).sum() for name, part in terms(evidence, R).items() if name != "prior"
         }
         self.shares_ = {name: float(amount / max(sum(pull.values()), 1e-9)) for name, amount in pull.items()}
-        return self

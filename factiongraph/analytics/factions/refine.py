@@ -7,13 +7,12 @@ import numpy as np
 
 from . import starts
 from .evidence import Evidence
+from .odds import PRIOR_WEIGHT, SATURATION, WORD_WEIGHT, log_total, softmax
 from .ties import Ties
 
-WORD_WEIGHT = 0.8
-PRIOR_WEIGHT = 0.5  # at full weight, the larger faction swallows those with little evidence, and then the rest
-SATURATION = 8.0  # beside words, a citizen's links or mentions count for at most about this many
 KNOWN_WEIGHT = 3.0  # in log-odds; a known member who acts like the other side should not mislead about the rest
 _ROUNDS = 20
+_NEAR, _WORDIER = 0.85, 3.0
 
 
 @dataclass
@@ -22,27 +21,21 @@ class Solution:
     memberships: np.ndarray
     log_odds: np.ndarray
     merit: float
+    likeness: np.ndarray | None = None  # the part of the log-odds that came from the similarity graph
+    shrink: float = 1.0  # what the sum of the parts was multiplied by
 
     @property
     def labels(self) -> np.ndarray:
         return self.log_odds.argmax(axis=1)
 
 
-def softmax(scores: np.ndarray) -> np.ndarray:
-    return np.exp(scores - log_total(scores)[:, None])
-
-
-def log_total(scores: np.ndarray) -> np.ndarray:
-    """log Σ exp over each row. With few columns, going column by column is several times faster than SciPy's."""
-    columns = np.ascontiguousarray(scores.T)
-    top = columns.max(axis=0)
-    return top + np.log(np.exp(columns - top).sum(axis=0))
+def prior(evidence: Evidence, R: np.ndarray) -> np.ndarray:
+    return PRIOR_WEIGHT * np.log(evidence.present @ R / max(1, evidence.present.sum()) + 1e-9)
 
 
 def terms(evidence: Evidence, R: np.ndarray) -> dict[str, np.ndarray]:
     """The parts of each citizen's log-odds, given everyone else's memberships."""
-    share = evidence.present @ R / max(1, evidence.present.sum())
-    found = {"prior": np.broadcast_to(PRIOR_WEIGHT * np.log(share + 1e-9), R.shape)}
+    found = {"prior": np.broadcast_to(prior(evidence, R), R.shape)}
     for name, kind in {**evidence.ties, "openings": evidence.openings}.items():
         if kind is not None:
             found[name] = kind.scores(R)
@@ -85,4 +78,11 @@ def search(
     solutions = [
         refine(evidence, starts.memberships(labels, k, evidence.known), name, sign != 0) for name, labels in guesses
     ]
-    return sorted(solutions, key=lambda solution: -solution.merit)
+    solutions.sort(key=lambda solution: -solution.merit)
+    if evidence.words and sign > 0 and solutions:
+        # Friendly ties often allow a second split, by chamber or region. Of two near ones, the side shows in words too.
+        needed = _WORDIER * evidence.words.explained(solutions[0].memberships)
+        for place, rival in enumerate(solutions):
+            if rival.merit >= _NEAR * solutions[0].merit and evidence.words.explained(rival.memberships) > needed:
+                return [solutions.pop(place), *solutions]
+    return solutions

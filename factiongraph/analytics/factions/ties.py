@@ -21,23 +21,22 @@ class Ties:
     right: sparse.csr_array
     directed: bool = False
     taught_by: "Ties | None" = None  # for held-out ties, the rest
+    unit: float = 1.0  # the count that given ties were divided by
 
     @classmethod
     def given(cls, counts: sparse.csr_array) -> Self:
         """Directed ties, log-damped. Chance keeps how many each citizen gives and gets."""
-        observed = linalg.with_data(counts, np.log1p(counts.data / np.median(counts.data)))
+        unit = float(np.median(counts.data))
+        observed = linalg.with_data(counts, np.log1p(counts.data / unit))
         root = np.sqrt(observed.sum())
         left, right = (sparse.csr_array(observed.sum(axis=axis)[:, None] / root) for axis in (1, 0))
-        return cls(observed, left, right, directed=True)
+        return cls(observed, left, right, directed=True, unit=unit)
 
     @classmethod
     def replies(cls, source: np.ndarray, target: np.ndarray, thread: np.ndarray, size: int) -> Self:
         """Replies in order of time, either way and log-damped. Chance keeps each citizen's total in each slice."""
         order = np.argsort(thread, kind="stable")
-        _, first, thread, counts = np.unique(thread[order], return_index=True, return_inverse=True, return_counts=True)
-        slices = np.maximum(1, np.round(counts / SLICE)).astype(np.int64)
-        within = (np.arange(len(thread)) - first[thread]) * slices[thread] // counts[thread]
-        part = (np.cumsum(slices) - slices)[thread] + within
+        part = slices(thread[order])
 
         # A seat is one citizen in one slice.
         seats, ends = np.unique(np.r_[part * size + source[order], part * size + target[order]], return_inverse=True)
@@ -50,7 +49,7 @@ class Ties:
         for _ in range(30):  # until x_i·x_j, without self-pairs, sums to each total
             x = np.sqrt(x * totals * linalg.inverse(np.bincount(room, x)[room] - x))
         observed = sparse.csr_array((weight, (person[pairs.row], person[pairs.col])), (size, size))
-        factor = sparse.csr_array((x, (person, room)), (size, int(slices.sum())))
+        factor = sparse.csr_array((x, (person, room)), (size, int(part[-1]) + 1))
         return cls(sparse.csr_array(observed + observed.T), factor, factor)
 
     @classmethod
@@ -134,6 +133,14 @@ class Ties:
         scale = linalg.regularised(self.degree)[:, None]
         surplus = linalg.operator(self.observed.shape, lambda vectors: sign * scale * self.surplus(scale * vectors))
         return linalg.eigenvectors(surplus, count, seed, tolerance)[1] * (self.degree > 0)[:, None]
+
+
+def slices(thread: np.ndarray) -> np.ndarray:
+    """For replies sorted by thread and then time, the number of the slice that each is in."""
+    _, first, thread, counts = np.unique(thread, return_index=True, return_inverse=True, return_counts=True)
+    parts = np.maximum(1, np.round(counts / SLICE)).astype(np.int64)
+    within = (np.arange(len(thread)) - first[thread]) * parts[thread] // counts[thread]
+    return (np.cumsum(parts) - parts)[thread] + within
 
 
 def split_entries(

@@ -10,7 +10,6 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
 from .. import linalg
 
@@ -18,6 +17,10 @@ DIMENSIONS = 300
 _BASIS_ROWS = 2500  # the directions are taken from this many of the fullest writers
 _BASIS_COLUMNS = 12_000  # and this many of their commonest words, names and sites
 _RIDGE = 0.4  # as a share of the twentieth direction's variance
+
+
+def tfidf(counts: sparse.csr_array, rarity: np.ndarray) -> sparse.csr_array:
+    return linalg.unit_rows(linalg.scale(linalg.with_data(counts, np.sqrt(counts.data)), columns=rarity))
 
 
 @dataclass
@@ -28,9 +31,11 @@ class Words:
 
     @classmethod
     def of(cls, counts: sparse.csr_array, seed: int) -> Self:
+        from sklearn.utils.extmath import randomized_svd
+
         rarity = 1 + np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=counts.shape[1])))
-        tfidf = linalg.unit_rows(linalg.scale(linalg.with_data(counts, np.sqrt(counts.data)), columns=rarity))
-        fullest = tfidf[np.sort(np.argsort(-np.diff(tfidf.indptr), kind="stable")[:_BASIS_ROWS])]
+        rows = tfidf(counts, rarity)
+        fullest = rows[np.sort(np.argsort(-np.diff(rows.indptr), kind="stable")[:_BASIS_ROWS])]
         users = np.bincount(fullest.indices, minlength=counts.shape[1])
         common = np.sort(np.argsort(-users, kind="stable")[:_BASIS_COLUMNS])
         sample = fullest[:, common].toarray()
@@ -38,7 +43,7 @@ class Words:
         _, values, directions = randomized_svd(sample, min(DIMENSIONS, *sample.shape), n_iter=4, random_state=seed)
         basis = np.zeros((counts.shape[1], np.count_nonzero(values > 1e-4)), np.float32)
         basis[common] = directions[: basis.shape[1]].T
-        return cls(tfidf, basis, rarity)
+        return cls(rows, basis, rarity)
 
     @cached_property
     def writes(self) -> np.ndarray:
@@ -75,13 +80,23 @@ class Words:
         slopes, offsets = self._discriminant(predicted, R)
         return (predicted @ slopes + offsets) * self.writes[:, None]
 
-    def model(self, R: np.ndarray) -> dict[str, np.ndarray]:
-        """For someone outside the fit, the scores are their TF-IDF row times `weights`, plus `offsets`."""
+    def model(self, R: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For someone outside the fit, the scores are their TF-IDF row times these weights, plus these offsets."""
         predicted, coefficients = self.predictions(R)
         slopes, offsets = self._discriminant(predicted, R)
-        weights = self.basis @ (coefficients @ slopes)
-        offsets = offsets - self.tfidf.sum(axis=0) @ weights / max(1, self.writes.sum())
-        return {"rarity": self.rarity.astype(np.float32), "weights": weights.astype(np.float32), "offsets": offsets}
+        return self._on_words(coefficients @ slopes, offsets)
+
+    def imitation(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Weights and offsets, like those of `model`, that come as near to other scores as words can."""
+        return self._on_words(self.predictions(scores)[1], scores[self.writes].mean(axis=0))
+
+    def _on_words(self, coefficients: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Centring would subtract the mean row, of which a short text holds little: it would always lean one way.
+
+        So each text is centred by as much of the mean as it holds, which weights at right angles to the mean do.
+        """
+        weights, mean = self.basis @ coefficients, self.tfidf.sum(axis=0)
+        return weights - np.outer(mean, mean @ weights / (mean @ mean)), offsets
 
     def explained(self, R: np.ndarray) -> float:
         """The variance in words that lies between the factions."""
