@@ -18,7 +18,7 @@ from measure import Peak, verdict
 
 import factiongraph
 from factiongraph.demo import debate
-from factiongraph.jobs import factions
+from factiongraph.jobs import features
 
 
 def fit_pairgraphtext(folder: Path) -> None:
@@ -70,7 +70,7 @@ def main() -> None:
             finally:
                 graph.stop()
         (folder / "pairgraphtext").write_bytes(pickle.dumps((matrices.A, matrices.X, matrices.Y)))
-        (folder / "factions").write_bytes(pickle.dumps(factions.evidence(matrices)))
+        (folder / "factions").write_bytes(pickle.dumps(features.for_factions(matrices)))
         for fit in (fit_pairgraphtext, fit_factions):
             alone = spawn(target=fit, args=(folder,))
             alone.start()

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import DatabaseError, DownloadError, FactionGraphError, InputError, TooLittleData
+from .errors import DatabaseError, DownloadError, FactionGraphError, InputError, MissingKey, NotFound, TooLittleData
 
 if TYPE_CHECKING:
     from .analytics.factions.model import FactionModel
@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from .analytics.similarity import SimilarityGraph
     from .api import Graph, open
     from .findings import Findings
+    from .jobs.lookup import Answer
     from .records import Replies
     from .settings import Settings
 
 # Imported on first use, so that a command loads only the libraries that it needs.
 _MODULES = {
+    "Answer": ".jobs.lookup",
     "FactionModel": ".analytics.factions.model",
     "Findings": ".findings",
     "Graph": ".api",
@@ -28,6 +30,7 @@ _MODULES = {
     "open": ".api",
 }
 __all__ = [
+    "Answer",
     "DatabaseError",
     "DownloadError",
     "FactionGraphError",
@@ -36,6 +39,8 @@ __all__ = [
     "Graph",
     "InputError",
     "Matrices",
+    "MissingKey",
+    "NotFound",
     "PairGraphText",
     "Replies",
     "Settings",

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import os
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from .graphdb import lease, query, schema, server
+from .errors import InputError, NotFound
+from .graphdb import fits, imports, lease, query, schema, server
 from .graphdb.connection import Database, Location
+from .ingest.options import Options
+from .jobs import lookup, privacy, status
 from .progress import Progress
 from .settings import Settings
 
@@ -20,8 +26,16 @@ if TYPE_CHECKING:
     from .analytics.matrices import Matrices
     from .findings import Findings
     from .ingest.tables import Import
+    from .jobs.erase import Erasure
     from .jobs.evaluate import Evaluation
+    from .jobs.models import Models
+    from .jobs.runs import Comparison
+    from .jobs.undo import Undone
+    from .jobs.watch import Event
     from .records import Account
+
+Records = Sequence[Mapping[str, Any]]
+TEXT_AUTHOR = "(text)"  # the name in the answer for a text alone
 
 
 def open(
@@ -48,6 +62,7 @@ class Graph:
         self.location = location
         self.progress = progress
         self._connection: Database | None = None
+        self._connecting = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -61,9 +76,15 @@ class Graph:
             self._connection.close()
             self._connection = None
 
+    def init(self, *, pseudonyms: bool = False) -> Path | None:
+        """Make the graph, if there is none. With `pseudonyms` in place of names, returns their key's file."""
+        with self._writing("a new graph") as writer:
+            return self.location.key_file(privacy.use_pseudonyms(writer).fingerprint) if pseudonyms else None
+
     def ingest(
         self,
         *inputs: Any,
+        facts: Any = (),
         source: str = "default",
         map: Mapping[str, str] | None = None,
         encoding: str | None = None,
@@ -71,51 +92,181 @@ class Graph:
     ) -> list[Account]:
         """Load messages tables and links tables: files, folders or DataFrames. Returns an account of each.
 
-        `source` keeps these ids apart from other sources', and `map` says which column holds a field.
+        `facts` is a table about citizens, or a list of them. `source` keeps these ids apart from other sources', and
+        `map` says which column holds a field. Newcomers are placed with the stored models.
         """
         from .jobs.ingest import load_all
 
-        with self._read(inputs, source, map, encoding, date_order) as imports, self._writing("an ingest") as writer:
-            accounts = load_all(writer, imports, self.progress)
+        options = Options(source, map or {}, encoding, date_order)
+        with (
+            self._read(inputs, options) as tables,
+            self._read(_several(facts), replace(options, facts=True)) as about,
+            self._writing("an ingest") as writer,
+        ):
+            accounts = load_all(writer, tables + about, self.progress, self._models)
             with self.progress.step("Indexing text"):
                 schema.await_text_index(writer.db)
             return accounts
+
+    def undo(self, which: str) -> Undone:
+        """Take back an import, given by its id or its file's name. What another import also brought stays."""
+        from .jobs.undo import undo
+
+        with self._writing("an undo") as writer:
+            return undo(writer, os.fspath(which), self._models, self.progress)
+
+    def watch(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        once: bool = False,
+        refit_at: float = status.REFIT_AT,
+        quiet: float = 2.0,
+        **reading: Any,
+    ) -> Iterator[Event]:
+        """Ingest each new or changed file that has been `quiet` for that many seconds, and refit when it is due.
+
+        Yields what happens, for ever or with `once` until the folder is dealt with. It takes the options of `ingest`.
+        """
+        from .ingest.folder import Folder
+        from .jobs.watch import Watcher
+
+        if not (path := Path(folder).expanduser()).is_dir():
+            raise InputError(f"{path} is no folder. Make it first, or leave out --watch to load a file.")
+        source = Options(
+            reading.get("source", "default"), reading.get("map") or {}, None, reading.get("date_order")
+        ).source
+        return Watcher(
+            Folder(path, quiet),
+            lambda sha256: imports.dealt_with(self._db(), sha256, source),
+            lambda file: self.ingest(file, **reading)[0],
+            lambda: self.refit(refit_at),
+        ).events(once)
 
     def analyze(
         self,
         *inputs: Any,
         methods: str | Sequence[str] = (),
         known: Any = None,
+        wall: str | Sequence[str] = (),
+        since: Any = None,
+        until: Any = None,
+        save_as: str | None = None,
+        fresh: bool = False,
         source: str = "default",
         map: Mapping[str, str] | None = None,
         encoding: str | None = None,
         date_order: str | None = None,
         **settings: Any,
     ) -> Findings:
-        """Ingest any `inputs`, run the methods on the whole graph, and write their labels back.
+        """Ingest any `inputs`, run the methods, and write their labels back.
 
-        `known` gives a few members' sides, as a file or DataFrame of `author, label`, or a dict.
-        `settings` are the fields of `factiongraph.Settings`, such as `k`, `seed` and `text_weight`.
+        `known` gives a few members' sides, as a file or DataFrame of `author, label`, or a dict. `wall`, `since` and
+        `until` pick a slice, whose labels are written only under the prefix `save_as`. Groups keep their ids and given
+        names, unless `fresh`. `settings` are the fields of `factiongraph.Settings`, such as `k` and `seed`.
         """
         from .findings import describe
         from .ingest.members import read_members
         from .jobs import analyze, ingest
+        from .jobs.slices import Slice
 
-        chosen, methods = Settings(**settings), [methods] if isinstance(methods, str) else list(methods)
         members = None if known is None else read_members(known, encoding)
-        analyze.check(methods, chosen, members)
+        part = Slice.of(wall, since, until, save_as, date_order)
+        request = analyze.Request(_several(methods), Settings(**settings), members, part, fresh)
+        replaces_all = part.whole and not (save_as or methods)
         self.progress.seconds.clear()
-        with self._read(inputs, source, map, encoding, date_order) as imports, self._writing("an analysis") as writer:
-            if imports and any((before := query.counts(writer.db)).values()):
+        options = Options(source, map or {}, encoding, date_order)
+        with self._read(inputs, options) as tables, self._writing("an analysis") as writer:
+            if tables and any((before := query.counts(writer.db)).values()):
                 self.progress.notice(f"Already in {self.location}, and analysed too: {describe(before)}.")
-            accounts = ingest.load_all(writer, imports, self.progress)
+            accounts = ingest.load_all(writer, tables, self.progress, None if replaces_all else self._models)
             for account in accounts:
                 self.progress.notice(str(account))
-            findings = analyze.analyze(writer, methods, chosen, members, self.progress)
+            findings = analyze.analyze(writer, request, self.progress)
             with self.progress.step("Indexing text"):
                 schema.await_text_index(writer.db)
         findings.imports, findings.seconds = accounts, dict(self.progress.seconds)
         return findings
+
+    def refit(self, at: float = status.REFIT_AT) -> list[Findings]:
+        """If the data has changed by this share, repeat the runs behind the current labels, with their settings."""
+        with self._writing("a refit") as writer:
+            if not status.status(writer.db, at)["refit"]:
+                return []
+            from .jobs import analyze
+
+            return [analyze.analyze(writer, request, self.progress) for request in analyze.again(writer.db)]
+
+    def lookup(
+        self,
+        names: str | Sequence[str] = (),
+        *,
+        file: Any = (),
+        text: str | None = None,
+        messages: Records = (),
+        links: Records = (),
+        source: str | None = None,
+        map: Mapping[str, str] | None = None,
+        encoding: str | None = None,
+        date_order: str | None = None,
+    ) -> list[lookup.Answer]:
+        """Each person's faction, with its confidence and reasons, all from one run. Nothing is stored.
+
+        `names` are stored citizens. One unknown name raises `NotFound`; in a list, it gets an answer without an id.
+        Others are judged by a `file` or DataFrame (or a list of them), by `messages` and `links` as lists of dicts with
+        the tables' field names, or by one person's `text`.
+        """
+        who, files = _several(names), _several(file)
+        if text is not None:
+            messages = [*messages, {"author": TEXT_AUTHOR, "text": text}]
+        if not (who or files or messages or links):
+            raise InputError("Say whom to look up: a name, a --file of their messages, or their --text.")
+        db, marker = self._current()
+        readings = [lookup.finding(db, marker, who, source)] if who else []
+        if files or messages or links:
+            from .ingest import posted
+            from .jobs import newcomers
+
+            alone = text is not None and len(messages) == 1 and not (files or links)
+            options = Options(source or lookup.only_source(marker, any_will_do=alone), map or {}, encoding, date_order)
+            with self._read(files, options) as tables:
+                parts = list(newcomers.parts_of([item.table for item in tables]))
+            parts += [posted.read(messages, links, options.source)] if messages or links else []
+            readings.append(newcomers.judging(db, marker, self._models, parts))
+        answers = lookup.within_one_run(readings)
+        if isinstance(names, str) and answers[0].id is None:
+            raise NotFound(answers[0].reasons[0])
+        return answers
+
+    def runs(self) -> list[dict[str, Any]]:
+        """A record of each run, oldest first."""
+        from .jobs import runs
+
+        return runs.listing(self._current()[0])
+
+    def compare(
+        self, old: str | int, new: str | int | None = None, *, methods: str | Sequence[str] = ()
+    ) -> list[Comparison]:
+        """How each method's groups differ between two runs, given by number, id or saved name. `new` is the current."""
+        from .jobs import runs
+
+        return runs.compare(self._current()[0], old, new, _several(methods))
+
+    def rename(self, group: int | str, name: str, *, label: str = "faction") -> str:
+        """Give a faction, cluster or community a name that lasts through refits. Returns the name that it had."""
+        from .jobs import runs
+
+        with self._writing("a renaming") as writer:
+            return runs.rename(writer, label, group, name)
+
+    def erase(self, name: str, *, source: str | None = None, yes: bool = False) -> Erasure:
+        """Say what erasing a person would remove; with `yes`, remove it for good."""
+        from .jobs import erase
+
+        if not yes:
+            return erase.Plan(self._current()[0], name, source).summary
+        with self._writing("an erasure") as writer:
+            return erase.erase(writer, name, source, self._models, self.progress)
 
     def query(self, cypher: str, parameters: Mapping[str, Any] | None = None, *, write: bool = False) -> pd.DataFrame:
         """Run Cypher, read-only unless `write`. Nodes and relationships come as dicts of their properties."""
@@ -136,7 +287,7 @@ class Graph:
         if not write:
             return query.run(self._db(), cypher, parameters or {}, write=False)
         with self._writing("a query") as writer:
-            writer.commit(lambda tx: None, data=True)  # it may change what the labels rest on
+            writer.commit(lambda tx: lease.count_changes(tx, 1))  # it may change what the labels rest on
             return query.run(writer.db, cypher, parameters or {}, write=True)
 
     def matrices(self, *, comments_only: bool = False) -> Matrices:
@@ -146,35 +297,43 @@ class Graph:
         return study.read(self._db(), self.progress, comments_only=comments_only).matrices
 
     def evaluate(
-        self, truth: Any, properties: str | Sequence[str] = (), *, encoding: str | None = None
+        self,
+        truth: Any = None,
+        properties: str | Sequence[str] = (),
+        *,
+        against: str | None = None,
+        encoding: str | None = None,
     ) -> list[Evaluation]:
-        """Score label properties against known classes: a file or DataFrame of `author, label`, or a dict."""
-        from .ingest.members import read_members
-        from .jobs.evaluate import evaluate
+        """Score label properties against known classes: a file or DataFrame of `author, label`, or a dict.
 
-        members, db = read_members(truth, encoding), self._db()
-        names = [properties] if isinstance(properties, str) else list(properties)
-        return schema.consistent(db, lambda: evaluate(db, members, names))
+        In place of `truth`, `against` names a citizen property that holds the classes.
+        """
+        from .ingest.members import read_members
+        from .jobs.evaluate import evaluate, from_property
+
+        if (truth is None) == (against is None):
+            raise InputError("Give either a table of authors and labels, or --against with one of their facts.")
+        members = read_members(truth, encoding) if against is None else from_property(self._db(), against)
+        db = self._db()
+        return schema.consistent(db, lambda: evaluate(db, members, _several(properties)))
 
     def fit(self, method: str) -> dict[str, Any] | None:
         """The stored `settings`, `diagnostics`, `model` and `results` behind a method's current labels."""
-        from .graphdb.publish import current_fit
-
-        return current_fit(self._db(), method)
+        db = self._db()
+        current = next((fit for fit in fits.about(db, current=True) if fit["method"] == method), None)
+        return current and fits.contents(db, current["id"], "settings", "diagnostics", "model", "results")
 
     def status(self) -> dict[str, Any]:
-        """Where the graph is and, unless its server is stopped, what it holds. This starts nothing."""
+        """Where the graph is and, if its server runs, what it holds and whether to `refit`. This starts nothing."""
         workspace = self.location.workspace
         if not self.location.uri and not server.find(workspace):
             return {"location": str(self.location), "server": "stopped" if workspace.exists else "none"}
         db = self._db()
-        about = {
-            "location": str(self.location),
-            "server": "running",
-            "uri": db.uri,
-            "format": schema.marker(db).get("format"),
-        }
-        return about | {"counts": query.counts(db), "imports": query.imports(db), "runs": query.current_runs(db)}
+        return {"location": str(self.location), "server": "running", "uri": db.uri} | status.status(db)
+
+    def only_source(self) -> str:
+        """`default`, or if the graph has just one source, that one. With several others, it is an error."""
+        return lookup.only_source(schema.marker(self._db()))
 
     def start(self) -> str:
         """Start the workspace's server if it is not running. Returns its Bolt address."""
@@ -191,28 +350,57 @@ class Graph:
         url = f"http://127.0.0.1:{workspace.ports()['http']}/browser/?connectURL={uri}"
         return {"url": url, "user": "neo4j", "password": workspace.password()}
 
-    def _db(self) -> Database:
-        if self._connection and not self._connection.served():
-            self.close()
-        if self._connection is None:
-            db = Database(self.location, self.progress)
-            try:
-                schema.check(db)
-            except BaseException:
-                db.close()
-                raise
-            self._connection = db
-        return self._connection
+    @cached_property
+    def _models(self) -> Models:
+        from .jobs.models import Models
 
-    def _writing(self, purpose: str) -> AbstractContextManager[lease.Writer]:
-        return lease.writing(self._db(), purpose, self.progress)
+        return Models()
+
+    def _db(self) -> Database:
+        with self._connecting:
+            if self._connection and not self._connection.served():
+                self.close()
+            if self._connection is None:
+                db = Database(self.location, self.progress)
+                try:
+                    schema.check(db)
+                except BaseException:
+                    db.close()
+                    raise
+                self._connection = db
+            return self._connection
+
+    def _current(self) -> tuple[Database, dict[str, Any]]:
+        """The database, in this release's format, and its marker."""
+        marker = schema.marker(db := self._db())
+        if marker.get("format", schema.FORMAT) < schema.FORMAT:
+            with self._writing("an upgrade"):
+                marker = schema.marker(db)
+        return db, marker
 
     @contextmanager
-    def _read(
-        self, inputs: Sequence[Any], source: str, map: Mapping[str, str] | None, encoding: str | None, order: str | None
-    ) -> Iterator[list[Import]]:
-        from .ingest.options import Options
+    def _writing(self, purpose: str) -> Iterator[lease.Writer]:
+        with lease.writing(self._db(), purpose, self.progress) as writer:
+            if schema.check(writer.db)["format"] < schema.FORMAT:
+                from .graphdb.migrate import upgrade
+
+                with self.progress.step("Upgrading the stored format"):
+                    upgrade(writer)
+            yield writer
+
+    @contextmanager
+    def _read(self, inputs: Sequence[Any], options: Options) -> Iterator[list[Import]]:
+        if not inputs:
+            yield []
+            return
         from .ingest.tables import read_all
 
         with tempfile.TemporaryDirectory(prefix="factiongraph-") as scratch:
-            yield read_all(inputs, Options(source, map or {}, encoding, order), Path(scratch), self.progress)
+            yield read_all(inputs, options, Path(scratch), self.progress)
+
+
+def _several(given: Any) -> list[Any]:
+    """One thing or a collection of them, as a list. A text, a path and a DataFrame are each one thing."""
+    if given is None:
+        return []
+    return [given] if isinstance(given, str | os.PathLike) or hasattr(given, "columns") else list(given)

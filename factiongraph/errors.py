@@ -13,8 +13,16 @@ class TooLittleData(InputError):
     """The data lacks what a method needs."""
 
 
+class NotFound(InputError):
+    """Nobody in the graph has that name."""
+
+
 class DatabaseError(FactionGraphError):
     """The database cannot be reached or started, or refused a request."""
+
+
+class MissingKey(FactionGraphError):
+    """The graph has pseudonyms or erasures, and their key is not at hand."""
 
 
 class DownloadError(FactionGraphError):

@@ -24,11 +24,13 @@ _WIDTH = 100
 class Findings:
     """`print` it for the summary. `results[method]` has each method's groups, diagnostics and remarks."""
 
-    run: str
+    run: str  # empty for a slice that was not saved
     counts: dict[str, int]
     results: dict[str, Result]
     passed_over: dict[str, str]  # method → what it lacked
     where: str  # the option that points a command at this graph, if it needs one
+    scope: str = "all"
+    saved_as: str | None = None
     imports: list[Account] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
 
@@ -39,18 +41,25 @@ class Findings:
         return pd.DataFrame(self.results[method].groups or {"id": []}).set_index("id")
 
     def __repr__(self) -> str:
-        lines = [f"Run {self.run}: {describe(self.counts)}."]
+        scope = "" if self.scope == "all" else f" ({self.scope})"
+        lines = [f"{f'Run {self.run}' if self.run else 'Slice'}{scope}: {describe(self.counts)}."]
         shown = [self.results[method] for method in _HEADINGS if method in self.results]
         for result in shown:
             lines += ["", _HEADINGS[result.method], *(_wrap(remark, "  ") for remark in result.remarks)]
             lines += _groups(result, self.counts)
         for method, lack in self.passed_over.items():
             lines += ["", _HEADINGS[method], _wrap(f"Not run. {lack}", "  ")]
-        if label := next((result.label for result in shown if result.groups), None):
-            cypher = f"MATCH (c:Citizen {{{label}: 0}}) RETURN c.name ORDER BY c.{label}Centrality DESC LIMIT 10"
+        if not self.run:
             lines += [
                 "",
-                f"Next, see who is most central in {label} 0:",
+                "Nothing of this was written. To keep a slice's labels as NAME_faction and so on, add --save-as NAME.",
+            ]
+        elif first := next((result for result in shown if result.groups), None):
+            label, id = f"{self.saved_as}_" * bool(self.saved_as) + first.label, first.groups[0]["id"]
+            cypher = f"MATCH (c:Citizen {{{label}: {id}}}) RETURN c.name ORDER BY c.{label}Centrality DESC LIMIT 10"
+            lines += [
+                "",
+                f"Next, see who is most central in {label} {id}:",
                 f"  factiongraph query {self.where}{self.where and ' '}'{cypher}'",
             ]
         return "\n".join(lines)
@@ -71,6 +80,7 @@ def _groups(result: Result, counts: dict[str, int]) -> list[str]:
         )
         if "stability" in group:
             lines[-1] += f", mean confidence {group['confidence']:.0%}, stability {group['stability']:.2f}"
+        if "stability" in group or group["named"]:
             lines.append(_wrap(group["name"], "      called   "))
         walls = [f"{wall} {share:.0%}" for wall, share in zip(group["walls"], group["wallShares"], strict=True)]
         details: dict[str, Any] = {"keywords": group["keywords"][:10], "names": group["names"][:6]}

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
     from scipy import sparse
 
 EXTRA_PREFIX = "x_"  # a table's other columns become properties with this prefix
+
+LABELS = {"factions": "faction", "pairgraphtext": "cluster", "similarity": "community"}  # method → its property
 
 Scalar = str | int | float
 
@@ -29,6 +33,33 @@ class Message(NamedTuple):
     text: str | None
     quoted: str | None
     extra: dict[str, Scalar]
+    quoted_from: list[str] | None = None  # for each line of `quoted` that is not blank, its sources, parted by tabs
+
+    @property
+    def opens(self) -> bool:
+        return self.id == self.thread and self.parent is None
+
+    def unplaced(self) -> Message:
+        """A thread that was only inferred is no part of what a copy says."""
+        return self._replace(thread="") if self.thread_inferred else self
+
+
+class Version(NamedTuple):
+    """A copy of a message as these imports had it. Its thread is empty if they stated none."""
+
+    imports: list[str]
+    copy: Message
+
+
+class Claim(NamedTuple):
+    """What some rows of a table say about their thread."""
+
+    thread: str
+    anchor: str | None = None  # where the thread was inferred, one of its messages, which the claim follows
+    title: str | None = None
+    wall: str | None = None
+    wall_name: str | None = None
+    guess: bool = False  # whether its opening post may have another id than the thread
 
 
 @dataclass
@@ -36,8 +67,16 @@ class Batch:
     """Messages with the nodes that they hang on."""
 
     messages: list[Message]
-    citizens: list[tuple[str, str, str]]  # id, name, handle
-    threads: list[tuple[str, str | None, str | None, str | None, bool]]  # id, title, wall, wall's name, inferred
+    citizens: Sequence[tuple[str, str, str]]  # id, name, handle
+    claims: list[Claim]
+
+
+class Link(NamedTuple):
+    source: str
+    target: str
+    kind: str
+    weight: float
+    rows: int = 1  # how many rows of its table were summed
 
 
 class Entity(NamedTuple):
@@ -52,7 +91,7 @@ class Account:
     """What one import did with its rows: `read` is the sum of `added`, `updated`, `present` and `skipped`."""
 
     file: str
-    kind: str  # "messages" or "links"
+    kind: str  # "messages", "links" or "facts"
     id: str = ""
     read: int = 0
     added: int = 0
@@ -61,6 +100,7 @@ class Account:
     skipped: Counter[str] = field(default_factory=Counter)
     first_skipped: dict[str, int] = field(default_factory=dict)  # reason → line of the first such row
     notes: list[str] = field(default_factory=list)
+    placed: dict[str, int] = field(default_factory=dict)  # citizens and threads that a stored model labelled
 
     def skip(self, reason: str, line: int, rows: int = 1) -> None:
         self.skipped[reason] += rows
@@ -75,6 +115,8 @@ class Account:
         lines += [
             f"  {n:,} skipped: {why} (first at line {self.first_skipped[why]})" for why, n in self.skipped.items()
         ]
+        if placed := [f"{n:,} {what[: None if n > 1 else -1]}" for what, n in self.placed.items() if n]:
+            lines.append(f"  Placed with the stored models: {', '.join(placed)}.")
         return "\n".join(lines + [f"  {note}" for note in self.notes])
 
 
@@ -89,7 +131,7 @@ class Corpus:
     walls: pl.DataFrame  # id, name
     threads: pl.DataFrame  # id, title, wall
     messages: pl.DataFrame  # id, author, thread, parent, orphan (its parent is missing), post, created_at, text
-    entities: pl.DataFrame  # id, name
+    entities: pl.DataFrame  # id, name, aliases
     mentions: sparse.csr_array  # messages × entities
     addresses: sparse.csr_array  # messages × citizens
     outside: pl.DataFrame  # id: cited sites, and @handles that are no citizen's
@@ -126,6 +168,23 @@ class Replies:
         return 1 + int(max(column.max(initial=-1) for column in (self.source, self.target, self.opener)))
 
 
+class Verdict(NamedTuple):
+    """Someone's faction with its reasons. It is stored whole in one property, so that no reader sees half of it."""
+
+    run: int  # the number of the run whose model gave it
+    faction: int
+    confidence: float
+    basis: str
+    reasons: list[str]
+
+    def dump(self) -> str:
+        return json.dumps(self, ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def load(cls, text: str) -> Verdict:
+        return cls(*json.loads(text))
+
+
 @dataclass
 class Result:
     """What one method found, ready to be published."""
@@ -139,5 +198,6 @@ class Result:
     diagnostics: dict[str, Any]
     model: dict[str, Any]
     remarks: list[str]  # how the groups were found, and who is in none, in plain sentences
+    unused_id: int  # no group of this method has had this id, or a higher
     joined: bool = False  # whether MEMBER_OF joins citizens to the summary nodes
     similar: pl.DataFrame | None = None  # source, target, score

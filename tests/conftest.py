@@ -3,15 +3,16 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import factiongraph
 from factiongraph.cli import main
 from factiongraph.demo import debate
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=30, suppress_health_check=list(HealthCheck)
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=30, phases=[Phase.explicit, Phase.generate] if os.environ.get("NOSHRINK") else list(Phase), suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
@@ -20,7 +21,7 @@ settings.load_profile("seeded")
 def isolated(monkeypatch, tmp_path):
     """No test can reach the developer's own workspace or server."""
     for name in list(os.environ):
-        if name.startswith(("FACTIONGRAPH_NEO4J", "FACTIONGRAPH_WORKSPACE")):
+        if name.startswith(("FACTIONGRAPH_NEO4J", "FACTIONGRAPH_WORKSPACE", "FACTIONGRAPH_KEY", "FACTIONGRAPH_TOKEN")):
             monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
 
@@ -38,6 +39,8 @@ def wipe(shared_graph):
     def wipe():
         everything = "MATCH (n) WHERE NOT n:FactionGraph CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 20000 ROWS"
         shared_graph.rows(everything, write=True)
+        forgotten = ("sources", "undone", "pseudonyms", "keyFingerprint", "lastErasure")
+        shared_graph.rows(f"MATCH (m:FactionGraph) REMOVE {', '.join(f'm.{name}' for name in forgotten)}", write=True)
 
     return wipe
 
@@ -76,6 +79,21 @@ def cli(monkeypatch, capsys):
 @pytest.fixture(scope="session")
 def small_debate(tmp_path_factory):
     return debate.write(tmp_path_factory.mktemp("debate"), 600, seed=1)
+
+
+@pytest.fixture(scope="session")
+def halves(small_debate):
+    """The debate without every fifth author and its last threads, and the rest of it."""
+    table = pl.read_csv(small_debate)
+    late = (pl.col("author").rank("dense") % 5 == 0) | (pl.col("thread_id").rank("dense") > 37)
+    return table.filter(~late), table.filter(late)
+
+
+@pytest.fixture
+def fitted(graph, halves):
+    """The graph, analysed on the first part of the debate."""
+    graph.analyze(halves[0], k=2)
+    return graph
 
 
 @pytest.fixture(scope="session")

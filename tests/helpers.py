@@ -1,10 +1,12 @@
 import tempfile
 from pathlib import Path
 
+from factiongraph.graphdb.archive import unpack
 from factiongraph.ingest.options import Options
 from factiongraph.ingest.tables import read_all
 from factiongraph.progress import Progress
 
+PROVENANCE = ("Import", "imports", "importClaims", "importNames", "importWeights", "MessageVersions", "inferred")
 HEADER = "id,thread_id,parent_id,author,wall,created_at,text\n"
 THREAD = (
     HEADER
@@ -34,6 +36,18 @@ def rows(graph, cypher, **parameters):
 def value(graph, cypher, **parameters):
     ((only,),) = rows(graph, cypher, **parameters)
     return only
+
+
+def holders(graph, text):
+    """Where any property of any node or relationship holds a text, in any case. Stored models are opened too."""
+    found = []
+    for labels, properties in rows(
+        graph, "MATCH (n) RETURN labels(n) AS l, n UNION ALL MATCH ()-[n]->() RETURN [type(n)] AS l, n"
+    ):
+        for key, held in properties.items():
+            if text.lower() in repr(unpack(held) if isinstance(held, bytes) else held).lower():
+                found.append(f"{labels[0]}.{key}")
+    return sorted(set(found))
 
 
 def snapshot(graph, without=()):

@@ -7,7 +7,7 @@ from factiongraph import TooLittleData
 from factiongraph.graphdb import export, publish
 from factiongraph.ingest import tagger
 
-RECORDS = ("Run", "Fit", "Import", "imports")
+RECORDS = ("Run", "Fit", "Import", "imports", "importClaims", "factionAnswer", "previousFaction")
 
 
 def test_the_whole_job(graph, small_debate):
@@ -53,7 +53,7 @@ def test_shuffled_rows_and_a_second_run_give_the_same_graph(graph, wipe, small_d
 def test_a_run_replaces_only_its_own_methods_labels(graph, small_debate):
     graph.analyze(small_debate, k=4)
     communities = rows(graph, "MATCH (c:Citizen) RETURN c.id, c.community ORDER BY c.id")
-    graph.analyze(methods="pairgraphtext", kc=2, kp=3)
+    graph.analyze(methods="pairgraphtext", kc=2, kp=3, fresh=True)
     assert rows(graph, "MATCH (c:Citizen) RETURN c.id, c.community ORDER BY c.id") == communities
     assert rows(graph, "MATCH (c:Citizen), (p:Post) RETURN max(c.cluster), max(p.cluster)") == [[1, 2]]
     assert value(graph, "MATCH (g:Cluster) RETURN count(g)") == 3

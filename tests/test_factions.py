@@ -7,7 +7,8 @@ from simulations import HELP_SITES, NOTHING_PLANTED, PLANTED, Forum, paper_simul
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
 from factiongraph import FactionModel, InputError, Replies, TooLittleData
-from factiongraph.analytics.factions import evidence, refine
+from factiongraph.analytics.factions import evidence
+from factiongraph.analytics.factions.odds import softmax
 from factiongraph.analytics.factions.ties import Ties
 from factiongraph.analytics.factions.words import Words
 
@@ -175,7 +176,7 @@ def test_chance_keeps_each_total_and_folds_share_out_every_pair(seed):
 def test_a_citizens_own_membership_hardly_moves_their_word_score(seed):
     rng = np.random.default_rng(seed)
     words = Words.of(sparse.csr_array(rng.poisson(0.5, (200, 300)), dtype=np.float32), 0)
-    R = refine.softmax(5 * rng.standard_normal((200, 2)))
+    R = softmax(5 * rng.standard_normal((200, 2)))
     before = words.predictions(R)[0][0]
     R[0] = R[0, ::-1]
     np.testing.assert_allclose(words.predictions(R)[0][0], before, atol=0.02)

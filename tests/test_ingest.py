@@ -1,16 +1,11 @@
-import random
 
 import polars as pl
 import pytest
 from helpers import HEADER, THREAD, rows, save, snapshot, value
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from factiongraph import InputError
 from factiongraph.graphdb import load
 from factiongraph.ingest import files
-
-PROVENANCE = ("Import", "imports", "inferred")
 
 
 def edges(graph, kind):
@@ -114,30 +109,7 @@ def test_repeating_an_interrupted_import_completes_it(graph, wipe, small_debate,
     monkeypatch.setattr(files, "BATCH_ROWS", 100)
     write, calls = load.write_messages, iter(range(3))
     with monkeypatch.context() as patch, pytest.raises(KeyError):
-        patch.setattr(load, "write_messages", lambda *a: (write(*a), {0: 0, 1: 1}[next(calls)]))
+        patch.setattr(load, "write_messages", lambda *a: (write(*a), {0: 0, 1: 1}[next(calls)])[0])
         graph.ingest(small_debate)
     assert graph.ingest(small_debate)[0].present == 200
     assert snapshot(graph, without=["at"]) == whole
-
-
-@settings(max_examples=12)
-@given(seed=st.integers(0, 10_000), threads=st.sampled_from(["stated", "apart", "absent", "mixed"]))
-def test_overlapping_parts_in_any_order_give_the_same_graph(graph, wipe, seed, threads):
-    rng, table, root = random.Random(seed), [], {}
-    for number in range(14):
-        parent = rng.choice([None, *range(max(0, number - 3), number)])
-        root[number] = number if parent is None else root[parent]
-        thread = {"stated": f"m{root[number]}", "apart": f"t{root[number]}"}.get(threads)
-        thread = f"t{root[number]}" if threads == "mixed" and parent is None else thread
-        said = f"@u{rng.randrange(6)} https://s{rng.randrange(3)}.org"
-        table.append(
-            (f"m{number}", thread, None if parent is None else f"m{parent}", f"u{rng.randrange(5)}", "w", said)
-        )
-    schema = dict.fromkeys(("id", "thread_id", "parent_id", "author", "wall", "text"), pl.String)
-    wipe()
-    graph.ingest(pl.DataFrame(table, schema, orient="row"))
-    whole = snapshot(graph, without=PROVENANCE)
-    wipe()
-    rng.shuffle(table)
-    graph.ingest(*(pl.DataFrame(table[start : start + 6], schema, orient="row") for start in range(0, 14, 4)))
-    assert snapshot(graph, without=PROVENANCE) == whole

@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 from factiongraph import InputError
-from factiongraph.ingest import copies, identity, text, threads
+from factiongraph.ingest import cells, copies, text, threads
 from factiongraph.ingest.dates import read_dates
-from factiongraph.records import Message
+from factiongraph.records import Message, Version
 
 CELLS = list(csv.reader(io.StringIO(THREAD)))
 RECORDS = [dict(zip(CELLS[0], row, strict=True)) for row in CELLS[1:]]
@@ -150,7 +150,7 @@ def test_other_columns_are_kept_without_addresses_or_secrets():
 
 def test_ids_and_names_hold_no_address():
     spelt = pl.Series("a", ["Ann <Ann@b.org>", "ann@b.org", "@ann@social.org", "[deleted]", "x" * 9000])
-    ids, names, _ = identity.citizens(spelt, "s")
+    ids, names, _ = cells.people(spelt, "s")
     assert ids[0] == ids[1] and "@" not in ids[0]
     assert names[:4].to_list() == ["Ann", "ann", "@ann@social.org", None]
     assert ids[3] is None and len(ids[4]) < 40
@@ -229,7 +229,10 @@ copy = st.builds(
 
 @given(copy, copy, copy)
 def test_copies_merge_alike_in_any_order(a, b, c):
-    merged = copies.merge(copies.merge(a, b), c)
-    assert merged == copies.merge(copies.merge(c, b), a) == copies.merge(merged, b)
+    def merge(*each):
+        return copies.merge([Version([], copy) for copy in each])
+
+    merged = merge(a, b, c)
+    assert merged == merge(c, b, a) == merge(b, merged, a, c)
     assert merged.edited_at == max((m.edited_at for m in (a, b, c) if m.edited_at), default=None)
     assert merged.text or not any(m.text for m in (a, b, c) if m.edited_at == merged.edited_at)

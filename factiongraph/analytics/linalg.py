@@ -113,6 +113,11 @@ def distinct(*columns: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
     return list(ordered[:, first]), np.diff(first, append=ordered.shape[1])
 
 
+def summed(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, size: int) -> sparse.csr_array:
+    """A matrix of `size` rows, in which the values for one cell add up."""
+    return sparse.csr_array((values, (rows, columns)), (size, int(columns.max(initial=0)) + 1))
+
+
 def off_diagonal(matrix: Any) -> sparse.csr_array:
     return sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal()))
 

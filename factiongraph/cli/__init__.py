@@ -8,17 +8,23 @@ import typer
 
 from ..errors import FactionGraphError
 from ..progress import printable
-from . import analysis, database, questions
+from . import analysis, database, history, ingestion, lookups, questions
 from .options import UriOption, WorkspaceOption
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
     analysis.demo,
     analysis.analyze,
-    analysis.ingest,
+    ingestion.ingest,
+    lookups.lookup,
     questions.query,
     questions.evaluate,
     database.status,
+    history.runs,
+    history.rename,
+    ingestion.erase,
+    ingestion.init,
+    lookups.serve,
 ):
     app.command()(_command)
 app.add_typer(database.app, name="db")

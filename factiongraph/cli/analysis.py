@@ -1,12 +1,12 @@
-"""The commands that load data and find groups."""
+"""The commands that find groups."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .options import DateOrder, Encoding, Json, Map, Source, assignments, with_graph, with_settings
-from .output import show, show_json
+from .options import DateOrder, Encoding, Map, Source, reading, with_graph, with_settings
+from .output import show
 
 if TYPE_CHECKING:
     from ..api import Graph
@@ -45,6 +45,13 @@ def analyze(
         Path | None,
         typer.Option(metavar="FILE", help="A few members whose side you know: a table of author and label."),
     ] = None,
+    wall: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this wall; repeatable.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="Only messages from this time on.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Only messages up to and including it.")] = None,
+    save_as: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Write NAME_faction and so on, and leave the main labels.")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Take no ids or names over from earlier runs.")] = False,
     source: Source = "default",
     map: Map = None,
     encoding: Encoding = None,
@@ -52,31 +59,6 @@ def analyze(
     **settings: Any,
 ) -> None:
     """Ingest what is given, run the methods, write the labels back and print the findings."""
-    reading: dict[str, Any] = {
-        "source": source,
-        "map": assignments(map, "--map"),
-        "encoding": encoding,
-        "date_order": date_order,
-    }
-    findings = graph.analyze(*paths or (), methods=method or (), known=known, **reading, **settings)
-    show(findings)
-
-
-@with_graph
-def ingest(
-    graph: "Graph",
-    paths: Annotated[list[Path], typer.Argument(help="Messages tables and links tables, or folders of them.")],
-    source: Source = "default",
-    map: Map = None,
-    encoding: Encoding = None,
-    date_order: DateOrder = None,
-    json: Json = False,
-) -> None:
-    """Add messages and links to the graph."""
-    accounts = graph.ingest(
-        *paths, source=source, map=assignments(map, "--map"), encoding=encoding, date_order=date_order
-    )
-    if json:
-        show_json([vars(account) for account in accounts])
-    else:
-        show("\n".join(str(account) for account in accounts))
+    part = {"wall": wall or (), "since": since, "until": until, "save_as": save_as}
+    options: dict[str, Any] = reading(source, map, encoding, date_order) | part | settings
+    show(graph.analyze(*paths or (), methods=method or (), known=known, fresh=fresh, **options))

@@ -2,7 +2,7 @@
 
 import sys
 import webbrowser
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -28,11 +28,25 @@ def status(graph: "Graph", json: Json = False) -> None:
         show(f"Graph:   {about['location']}\nServer:  stopped; it starts when a command needs it")
     else:
         show(f"Graph:   {about['location']}\nServer:  running at {about['uri']}\nHolds:   {describe(about['counts'])}")
+        if about["pseudonyms"]:
+            show("Names:   keyed pseudonyms")
         for item in about["imports"][-10:]:
-            unfinished = "" if item.get("finished") else "; unfinished, so ingest it again"
+            cure = f"run ingest --undo {item['id']} again" if item.get("undoing") else "ingest it again"
+            unfinished = "" if item.get("finished") else f"; unfinished, so {cure}"
             show(f"Import:  {item['id']}, {item['file']}, {item['at']:%Y-%m-%d %H:%M} UTC{unfinished}")
         for run in about["runs"]:
-            show(f"Labels:  {run['method']}, run {run['run']}{'; the data has changed since' if run['stale'] else ''}")
+            since = f"; the data has changed since, by {run['changed']:,} rows and {run['newcomers']:,} new citizens"
+            show(f"Labels:  {run['method']}, run {run['run']}, {run['days']:g} days old{since * run['stale']}")
+        show(f"Refit:   {_advice(about)}")
+
+
+def _advice(about: dict[str, Any]) -> str:
+    if not about["runs"]:
+        return "there are no labels yet" + "; run factiongraph analyze" * about["refit"]
+    share = max(run["share"] for run in about["runs"])
+    if about["refit"]:
+        return f"due, since the data has changed by {share:.0%}; run factiongraph ingest --refit"
+    return f"not yet needed: the data has changed by {share:.1%}, and it is due at {about['refitAt']:.0%}"
 
 
 @app.command()

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +12,7 @@ import typer
 
 from ..errors import InputError
 from ..settings import Settings
+from .output import Format
 
 Command = Callable[..., None]
 
@@ -23,10 +25,19 @@ UriOption = Annotated[
     typer.Option(metavar="ADDRESS", help="Your own Neo4j server. Its password is FACTIONGRAPH_NEO4J_PASSWORD."),
 ]
 Source = Annotated[str, typer.Option(metavar="NAME", help="Keeps these ids apart from those of other sources.")]
+OneSource = Annotated[
+    str | None, typer.Option("--source", metavar="NAME", help="Which source is meant, where the graph has several.")
+]
 Map = Annotated[list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field.")]
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="The text's encoding, if not UTF-8.")]
 DateOrder = Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read dates like 01/02/2024.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+FormatOption = Annotated[Format, typer.Option(help="How to print the rows.")]
+
+
+def reading(source: str | None, map: list[str] | None, encoding: str | None, date_order: str | None) -> dict[str, Any]:
+    """The options that say how to read a file, as the Python interface takes them."""
+    return {"source": source, "map": assignments(map, "--map"), "encoding": encoding, "date_order": date_order}
 
 
 def assignments(pairs: list[str] | None, option: str) -> dict[str, str]:
@@ -41,7 +52,7 @@ def with_graph(command: Command) -> Command:
 
     @functools.wraps(command)
     def run(context: typer.Context, workspace: Path | None, uri: str | None, **arguments: Any) -> None:
-        from ..api import open
+        open = _light_import()
 
         with open(workspace or context.obj["workspace"], uri=uri or context.obj["uri"], progress=True) as graph:
             command(graph, **arguments)
@@ -49,6 +60,18 @@ def with_graph(command: Command) -> Command:
     own = list(inspect.signature(command).parameters.values())[1:]
     added = [_parameter("workspace", WorkspaceOption, None), _parameter("uri", UriOption, None)]
     return _signed(run, [_parameter("context", typer.Context, inspect.Parameter.empty), *own, *added])
+
+
+def _light_import() -> Any:
+    """The Neo4j driver would spend half a second on pandas and Arrow, for frames that no command gives it."""
+    hidden = [name for name in ("pandas", "pyarrow") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        from ..api import open
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+    return open
 
 
 def with_settings(command: Command) -> Command:

@@ -5,10 +5,13 @@ import csv
 import json
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import is_dataclass
 from enum import StrEnum
 from typing import Any
 
+from ..errors import FactionGraphError, InputError
 from ..progress import printable
 
 _LONGEST_SHOWN = 2000
@@ -24,8 +27,19 @@ def show(text: object) -> None:
     print(printable(str(text)))
 
 
-def show_json(value: Any) -> None:
-    print(json.dumps(_jsonable(value), ensure_ascii=False, indent=2))
+def show_json(value: Any, indent: int | None = 2) -> None:
+    print(json.dumps(_jsonable(value), ensure_ascii=False, indent=indent))
+
+
+@contextmanager
+def failing_as_json(wanted: bool) -> Iterator[None]:
+    """A program that reads JSON gets a failure as JSON too. `retry` says that the input was not at fault."""
+    try:
+        yield
+    except (FactionGraphError, OSError) as error:
+        if wanted:
+            show_json({"error": str(error), "retry": not isinstance(error, InputError)}, indent=None)
+        raise
 
 
 def show_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]], format: Format) -> None:
@@ -77,6 +91,8 @@ def _text(value: Any) -> str:
 
 
 def _jsonable(value: Any) -> Any:
+    if is_dataclass(value):
+        return _jsonable(vars(value))
     if isinstance(value, dict):
         return {key: _jsonable(item) for key, item in value.items()}
     if isinstance(value, list):

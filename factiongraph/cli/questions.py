@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .options import Encoding, assignments, with_graph
+from .options import Encoding, FormatOption, assignments, with_graph
 from .output import Format, show, show_json, show_rows
 
 if TYPE_CHECKING:
     from ..api import Graph
-
-FormatOption = Annotated[Format, typer.Option(help="How to print the rows.")]
 
 
 @with_graph
@@ -43,7 +41,10 @@ def _value(text: str) -> Any:
 @with_graph
 def evaluate(
     graph: "Graph",
-    truth: Annotated[Path, typer.Argument(help="A table with the columns author and label.")],
+    truth: Annotated[Path | None, typer.Argument(help="A table with the columns author and label.")] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="FACT", help="In place of a table: a citizen property that holds the classes.")
+    ] = None,
     property: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A citizen property to score; by default each method's label."),
@@ -52,7 +53,7 @@ def evaluate(
     format: FormatOption = Format.table,
 ) -> None:
     """Score labels against classes that you know: AMI, purity and confusion."""
-    scores = graph.evaluate(truth, property or (), encoding=encoding)
+    scores = graph.evaluate(truth, property or (), against=against, encoding=encoding)
     if format == Format.json:
         show_json([vars(score) for score in scores])
     elif format == Format.csv:

@@ -14,6 +14,7 @@ import neo4j
 from neo4j import exceptions
 
 from ..errors import DatabaseError, InputError
+from ..keys import write_secret
 from ..progress import Progress
 from . import server
 from .workspace import Workspace
@@ -66,6 +67,21 @@ class Location:
         if self.uri:
             raise InputError(f"{self.uri} is your own server, which factiongraph does not manage. Give a --workspace.")
         return self.workspace
+
+    def secret_file(self, name: str) -> Path:
+        """Secrets stay outside the database: in the workspace, or for a user's own server among their settings."""
+        from platformdirs import user_config_path
+
+        return (user_config_path("factiongraph") if self.uri else self.workspace.folder) / "secrets" / name
+
+    def key_file(self, fingerprint: str) -> Path:
+        given = os.environ.get("FACTIONGRAPH_KEY_FILE")
+        return Path(given).expanduser() if given else self.secret_file(f"key-{fingerprint}" if self.uri else "key")
+
+    def keep_secret(self, file: Path, secret: str) -> None:
+        write_secret(file, secret)
+        if file == self.secret_file(file.name):
+            (file.parent / ".gitignore").write_text("*\n")
 
     def option(self) -> str:
         """What a command needs, in this folder and environment, to reach this graph."""
@@ -130,6 +146,10 @@ class Database:
     def read(self, cypher: str, /, **parameters: Any) -> list[Any]:
         with self.explained(), self.session(write=False) as session:
             return session.execute_read(lambda tx: tx.run(cypher, parameters).values())
+
+    def column(self, cypher: str, /, **parameters: Any) -> list[Any]:
+        """The list that a query collects. One long list travels far faster than a record for each item."""
+        return self.read(cypher, **parameters)[0][0]
 
     def transact(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` in one transaction, again if the connection drops."""

@@ -6,7 +6,7 @@ import polars as pl
 
 from ..records import Entity
 from . import export, load
-from .connection import Database
+from .connection import Database, Transaction
 from .lease import Writer
 from .schema import MARKER
 
@@ -14,14 +14,14 @@ _BATCH = 50_000
 
 
 def stored(db: Database) -> list[Entity]:
-    rows = db.read("MATCH (e:Entity) RETURN collect([e.id, e.name, e.kind, coalesce(e.aliases, [])])")[0][0]
+    rows = db.column("MATCH (e:Entity) RETURN collect([e.id, e.name, e.kind, coalesce(e.aliases, [])])")
     return [Entity(*row) for row in sorted(rows)]
 
 
 def tags(db: Database, ids: list[str]) -> dict[str, list[str]]:
     """What spaCy found in those of the messages that it has read."""
     cypher = "UNWIND $ids AS id MATCH (m:Message {id: id}) WHERE m.names IS NOT NULL RETURN collect([id, m.names])"
-    return dict(db.read(cypher, ids=ids)[0][0])
+    return dict(db.column(cypher, ids=ids))
 
 
 def write_tags(writer: Writer, found: dict[str, list[str]]) -> None:
@@ -42,7 +42,10 @@ def replace(writer: Writer, entities: list[Entity], mentions: pl.DataFrame) -> N
     for part in (
         mentions.join(old, on=["id", "other"], how="anti").select("other", "id").sort("other").iter_slices(_BATCH)
     ):
-        writer.commit(partial(load.write_references, kind="entities", pairs=part.rows()))
-    finish = f"""MATCH {MARKER} SET marker.namesRevision = marker.dataRevision
-        WITH marker MATCH (e:Entity) WHERE NOT EXISTS {{ (e)--() }} DELETE e"""
-    writer.run(finish)
+        writer.commit(partial(load.write_references, references={"entities": part.rows()}))
+    writer.commit(delete_unmentioned)
+    writer.run(f"MATCH {MARKER} SET marker.namesRevision = marker.dataRevision")
+
+
+def delete_unmentioned(tx: Transaction) -> None:
+    tx.run("MATCH (e:Entity) WHERE NOT EXISTS { (e)<-[:MENTIONS]-() } DETACH DELETE e").consume()

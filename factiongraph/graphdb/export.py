@@ -33,7 +33,7 @@ def pairs(db: Database, label: str, pattern: str) -> pl.DataFrame:
 
 def corpus(db: Database) -> Corpus:
     text = pl.String
-    citizens, walls = _named(db, "Citizen"), _named(db, "Wall")
+    citizens, walls = named(db, "Citizen"), named(db, "Wall")
     threads = table(
         db, "Thread", "WITH [n.id, n.title, [(n)-[:ON_WALL]->(w) | w.id][0]]", id=text, title=text, wall=text
     ).sort("id")
@@ -90,11 +90,12 @@ def corpus(db: Database) -> Corpus:
 
 def mentions(db: Database, messages: pl.DataFrame) -> tuple[pl.DataFrame, sparse.csr_array]:
     """The entities, and the matrix of messages × entities."""
-    entities = _named(db, "Entity")
+    columns = {"id": pl.String, "name": pl.String, "aliases": pl.List(pl.String)}
+    entities = table(db, "Entity", "WITH [n.id, n.name, coalesce(n.aliases, [])]", **columns).sort("id")
     return entities, matrix(pairs(db, "Entity", "(n)<-[:MENTIONS]-(other)"), messages, entities)
 
 
-def _named(db: Database, label: str) -> pl.DataFrame:
+def named(db: Database, label: str) -> pl.DataFrame:
     return table(db, label, "WITH [n.id, n.name]", id=pl.String, name=pl.String).sort("id")
 
 

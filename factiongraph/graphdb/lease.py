@@ -28,15 +28,11 @@ class Writer:
         self.db = db
         self._token = token
 
-    def commit(self, work: Callable[[Transaction], T], *, data: bool = False) -> T:
-        """Run `work` as one transaction and raise the revision. `data` says that what methods read has changed."""
+    def commit(self, work: Callable[[Transaction], T]) -> T:
+        """Run `work` as one transaction and raise the revision."""
 
         def guarded(tx: Transaction) -> T:
-            holder = tx.run(
-                f"MATCH {MARKER} SET marker.revision = marker.revision + 1, "
-                "marker.dataRevision = marker.dataRevision + $data RETURN marker.writer",
-                data=int(data),
-            ).value()
+            holder = tx.run(f"MATCH {MARKER} SET marker.revision = marker.revision + 1 RETURN marker.writer").value()
             if holder != [self._token]:
                 raise DatabaseError("Another writer took over while the connection was lost. Run the command again.")
             return work(tx)
@@ -46,6 +42,11 @@ class Writer:
     def run(self, cypher: str, /, **parameters: Any) -> None:
         """Commit one statement."""
         self.commit(lambda tx: tx.run(cypher, parameters).consume())
+
+
+def count_changes(tx: Transaction, rows: int) -> None:
+    """Record that this many of the messages and links that the methods read have changed."""
+    tx.run(f"MATCH {MARKER} SET marker.dataRevision = marker.dataRevision + $rows", rows=rows).consume()
 
 
 @contextmanager

@@ -1,64 +1,110 @@
-"""Writing a run back: its labels, summary nodes and record in one transaction, then SIMILAR_TO."""
+"""Writing labels back: a run's with its summary nodes and record in one transaction, then SIMILAR_TO."""
 
-import io
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from ..records import Result
 from . import export, schema
-from .connection import Database, Transaction
+from .archive import pack
+from .connection import Transaction
 from .lease import Writer
 
 _BATCH = 50_000
+_NOT_KEPT = ("factionAnswer",)  # properties that are only of use while they are current
 
 
-def publish(writer: Writer, run: dict[str, Any], results: Sequence[Result], measures: pl.DataFrame) -> None:
-    """Replace what each result's method had published. If this fails, all of the previous labels stand."""
-    labels = [(node, result.label) for result in results for node in result.properties if node != "Post"]
+def publish(
+    writer: Writer, run: dict[str, Any], results: Sequence[Result], measures: pl.DataFrame, *, continues: bool
+) -> None:
+    """Replace what each result's method had published. If this fails, all of the previous labels stand.
+
+    A run that is `savedAs` a name writes only properties that begin with it. `continues` says that its ids carry on
+    from the last run's.
+    """
+    prefix = f"{run['savedAs']}_" if run.get("savedAs") else ""
+    labels = [(node, prefix + result.label) for result in results for node in result.properties if node != "Post"]
     schema.index(writer.db, labels)
-    fits = [_fit(result) for result in results]
+    fits = [_fit(result) | {"current": not prefix} for result in results]
 
     def work(tx: Transaction) -> None:
         tx.run("CREATE (r:Run) SET r = $run, r.at = datetime()", run=run).consume()
-        _set(tx, "Citizen", measures)
+        if not prefix:
+            _set(tx, "Citizen", measures)
         for result, fit in zip(results, fits, strict=True):
-            for node, properties in result.properties.items():
-                _set(tx, node, properties)
-            _summarise(tx, result, fit, run["id"])
+            if result.joined and not prefix:
+                previous = f"c.{result.label}" if continues else "null"
+                tx.run(f"MATCH (c:Citizen) SET c.previous{result.summary_label} = {previous}").consume()
+            for node, table in result.properties.items():
+                if prefix:
+                    table = table.select("id", pl.exclude("id", *_NOT_KEPT).name.prefix(prefix))
+                if prefix or node != "Citizen":  # else the table has them all, with nulls for those without a label
+                    _clear(tx, node, table.columns[1:])
+                _set(tx, node, table)
+            if not prefix:
+                _summarise(tx, result, run["id"])
+            cypher = (
+                "MATCH (r:Run {id: $run}) CREATE (f:Fit)-[:PART_OF]->(r) SET f = $fit, f.id = $run + ':' + f.method"
+            )
+            tx.run(cypher, run=run["id"], fit=fit).consume()
 
     writer.commit(work)
 
 
+def write_placed(tx: Transaction, properties: Mapping[str, pl.DataFrame]) -> None:
+    """Give some nodes labels of the current run."""
+    for node, table in properties.items():
+        _set(tx, node, table)
+        if "faction" in table:
+            tx.run(
+                """UNWIND $ids AS id MATCH (c:Citizen {id: id})
+                OPTIONAL MATCH (c)-[old:MEMBER_OF]->(:Faction) DELETE old
+                WITH DISTINCT c MATCH (f:Faction {id: c.faction}) CREATE (c)-[:MEMBER_OF]->(f)""",
+                ids=table["id"].to_list(),
+            ).consume()
+
+
+def count_messages(tx: Transaction, citizens: list[str]) -> None:
+    cypher = """UNWIND $ids AS id MATCH (c:Citizen {id: id}) WITH c, COUNT { (c)-[:WROTE]->() } AS count
+        WHERE coalesce(c.messageCount, -1) <> count SET c.messageCount = count"""
+    tx.run(cypher, ids=citizens).consume()
+
+
+def label_late_posts(tx: Transaction, messages: list[str]) -> None:
+    """An opening post that arrives after its thread was labelled has the thread's cluster."""
+    tx.run(
+        """UNWIND $ids AS id MATCH (p:Message {id: id})-[:IN_THREAD]->(t) WHERE p:Post AND p.cluster IS NULL
+        SET p.cluster = t.cluster, p.clusterCentrality = t.clusterCentrality, p.clusterBasis = t.clusterBasis""",
+        ids=messages,
+    ).consume()
+
+
+def _clear(tx: Transaction, node: str, names: list[str]) -> None:
+    tx.run(
+        f"MATCH (n:{node}) WHERE n.{names[0]} IS NOT NULL REMOVE {', '.join(f'n.{name}' for name in names)}"
+    ).consume()
+
+
 def _set(tx: Transaction, node: str, table: pl.DataFrame) -> None:
-    """Give the nodes in `table` its values, and take its properties from all others."""
-    names = table.columns[1:]
-    values = ", ".join(f"n.{name} = row[{place}]" for place, name in enumerate(names, 1))
+    values = ", ".join(f"n.{name} = row[{place}]" for place, name in enumerate(table.columns[1:], 1))
     if node == "Post":  # the table's ids are threads
         found = "MATCH (:Thread {id: row[0]})<-[:IN_THREAD]-(n:Post)"
     else:
         found = f"MATCH (n:{node} {{id: row[0]}})"
-    if node != "Citizen":  # a table of citizens has them all, with nulls for those without a label
-        cleared = ", ".join(f"n.{name}" for name in names)
-        tx.run(f"MATCH (n:{node}) WHERE n.{names[0]} IS NOT NULL REMOVE {cleared}").consume()
     for part in table.iter_slices(_BATCH):
         tx.run(f"UNWIND $rows AS row {found} SET {values}", rows=part.rows()).consume()
 
 
-def _summarise(tx: Transaction, result: Result, fit: dict[str, Any], run: str) -> None:
+def _summarise(tx: Transaction, result: Result, run: str) -> None:
     summary = result.summary_label
     tx.run(f"MATCH (g:{summary}) DETACH DELETE g").consume()
     tx.run("MATCH (f:Fit {method: $method, current: true}) SET f.current = false", method=result.method).consume()
     tx.run(
-        f"""MATCH (r:Run {{id: $run}})
-        CREATE (f:Fit)-[:PART_OF]->(r) SET f = $fit, f.id = $run + ':' + $fit.method, f.current = true
-        WITH r UNWIND $groups AS properties
+        f"""MATCH (r:Run {{id: $run}}) UNWIND $groups AS properties
         CREATE (g:{summary})-[:FOUND_BY]->(r) SET g = properties""",
         run=run,
-        fit=fit,
         groups=result.groups,
     ).consume()
     if result.joined:
@@ -71,46 +117,19 @@ def _fit(result: Result) -> dict[str, Any]:
         f"{node}.{column.name}": column.to_list() if column.dtype == pl.String else column.cast(pl.Float32).to_numpy()
         for node, table in result.properties.items()
         for column in table
-        if node != "Post"
+        if node != "Post" and column.name not in _NOT_KEPT
     }
+    groups = [group for group in result.groups if group["size"]]
     return {
         "method": result.method,
         "settings": json.dumps(result.settings),
         "diagnostics": json.dumps(result.diagnostics),
         "model": pack(result.model),
         "results": pack(rows),
-    }
-
-
-def pack(values: Mapping[str, Any]) -> bytes:
-    """An .npz archive without pickles. Whatever is no array is stored as JSON, under its name plus `.json`."""
-    arrays: dict[str, Any] = {}
-    for name, value in values.items():
-        if isinstance(value, np.ndarray):
-            arrays[name] = value
-        else:
-            arrays[f"{name}.json"] = np.frombuffer(json.dumps(value).encode(), np.uint8)
-    archive = io.BytesIO()
-    np.savez_compressed(archive, allow_pickle=False, **arrays)
-    return archive.getvalue()
-
-
-def unpack(archive: bytes) -> dict[str, Any]:
-    with np.load(io.BytesIO(archive)) as arrays:
-        return {
-            name.removesuffix(".json"): json.loads(array.tobytes()) if name.endswith(".json") else array
-            for name, array in arrays.items()
-        }
-
-
-def current_fit(db: Database, method: str) -> dict[str, Any] | None:
-    """The `settings`, `diagnostics`, `model` and `results` behind a method's current labels."""
-    rows = db.read("MATCH (f:Fit {method: $method, current: true}) RETURN properties(f)", method=method)
-    if not rows:
-        return None
-    fit = rows[0][0]
-    return {name: json.loads(fit[name]) for name in ("settings", "diagnostics")} | {
-        name: unpack(fit[name]) for name in ("model", "results")
+        "groupIds": [group["id"] for group in groups],
+        "groupNames": [group["name"] for group in groups],
+        "namedIds": [group["id"] for group in groups if group.get("named")],
+        "unusedId": result.unused_id,
     }
 
 

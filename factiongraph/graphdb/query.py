@@ -7,7 +7,6 @@ from neo4j import graph, spatial, time
 
 from ..errors import InputError
 from .connection import Database
-from .schema import MARKER
 
 _COUNTED = {"citizens": "Citizen", "threads": "Thread", "messages": "Message", "walls": "Wall", "entities": "Entity"}
 
@@ -18,21 +17,21 @@ def run(db: Database, cypher: str, parameters: Mapping[str, Any], *, write: bool
         raise InputError("The query is empty. Try: MATCH (c:Citizen) RETURN c.name LIMIT 5")
     with db.explained(), db.session(write=write) as session:
         result = session.run(cypher, dict(parameters))
-        return list(result.keys()), [[_plain(value) for value in record] for record in result]
+        return list(result.keys()), [[plain(value) for value in record] for record in result]
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, graph.Entity | dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, graph.Path):
         steps = zip(value.relationships, value.nodes[1:], strict=True)
-        return [_plain(value.start_node), *(part for step, node in steps for part in (step.type, _plain(node)))]
+        return [plain(value.start_node), *(part for step, node in steps for part in (step.type, plain(node)))]
     if isinstance(value, time.Duration):
         return value.iso_format()
     if isinstance(value, list | spatial.Point):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return value.to_native() if hasattr(value, "to_native") else value
 
 
@@ -43,19 +42,9 @@ def counts(db: Database) -> dict[str, int]:
 
 
 def imports(db: Database) -> list[dict[str, Any]]:
-    return [_plain(row[0]) for row in db.read("MATCH (i:Import) RETURN i ORDER BY i.at")]
-
-
-def current_runs(db: Database) -> list[dict[str, Any]]:
-    """For each method, the run whose labels the graph shows, and whether the data has changed since."""
-    rows = db.read(
-        f"""MATCH {MARKER}, (f:Fit {{current: true}})-[:PART_OF]->(r)
-        RETURN {{method: f.method, run: r.id, at: r.at, stale: r.dataRevision < marker.dataRevision}}
-        ORDER BY f.method"""
-    )
-    return [_plain(row[0]) for row in rows]
+    return [plain(row[0]) for row in db.read("MATCH (i:Import) RETURN i ORDER BY i.at")]
 
 
 def citizen_property(db: Database, name: str) -> list[list[Any]]:
     """(id, name, value) for every citizen."""
-    return db.read("MATCH (c:Citizen) RETURN collect([c.id, c.name, c[$name]])", name=name)[0][0]
+    return db.column("MATCH (c:Citizen) RETURN collect([c.id, c.name, c[$name]])", name=name)

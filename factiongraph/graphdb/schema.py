@@ -8,13 +8,16 @@ from .connection import Database
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "(marker:FactionGraph {id: 'marker'})"
 KEYED = (
     *("FactionGraph", "Citizen", "Message", "Thread", "Wall", "Entity", "Site", "Handle"),
-    *("Import", "Run", "Fit", "Faction", "Cluster", "Community"),
+    *("Import", "Run", "Fit", "Faction", "Cluster", "Community", "MessageVersions", "CitizenFacts", "Erasure"),
 )
-_INDEXED = (("Citizen", "name"), ("Citizen", "handle"), ("Message", "awaitsParent"), ("Thread", "inferred"))
+_INDEXED = (
+    *(("Citizen", "name"), ("Citizen", "handle"), ("Message", "awaitsParent"), ("Thread", "unsettled")),
+    *(("Fit", "current"), ("Import", "sha256"), ("CitizenFacts", "citizen"), ("CitizenFacts", "awaits")),
+)
 _SEARCH = """CREATE FULLTEXT INDEX messageText IF NOT EXISTS FOR (m:Message) ON EACH [m.text]
 OPTIONS {indexConfig: {`fulltext.analyzer`: 'standard-no-stop-words'}}"""
 
@@ -49,14 +52,18 @@ def prepare(db: Database) -> None:
     """Make the database ours. The marker comes last, so an interrupted start is completed by the next."""
     if check(db):
         return
+    define(db)
+    create = f"MERGE {MARKER} ON CREATE SET marker.format = $format, marker.revision = 0, marker.dataRevision = 0"
+    db.transact(lambda tx: tx.run(create, format=FORMAT).consume())
+
+
+def define(db: Database) -> None:
     constraints = [
         f"CREATE CONSTRAINT factiongraph_{label}_id IF NOT EXISTS FOR (n:{label}) REQUIRE n.id IS UNIQUE"
         for label in KEYED
     ]
     _define(db, constraints)
     index(db, _INDEXED)
-    create = f"MERGE {MARKER} ON CREATE SET marker.format = $format, marker.revision = 0, marker.dataRevision = 0"
-    db.transact(lambda tx: tx.run(create, format=FORMAT).consume())
 
 
 def index(db: Database, properties: Iterable[tuple[str, str]]) -> None:

@@ -61,7 +61,8 @@ def require(file: str, header: Sequence[str], given: Mapping[str, str]) -> dict[
         return found
     raise NotATable(
         f"{file} has no text, thread or parent column, nor the source and target columns of a links table. "
-        f"Its columns are: {seen}.\nSay which is which, for example --map text=COLUMN --map author=COLUMN."
+        f"Its columns are: {seen}.\nSay which is which, for example --map text=COLUMN --map author=COLUMN. "
+        "A table about citizens loads with --facts."
     )
 
 

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from typing import TypeVar
 
 import polars as pl
 
 from ..records import EXTRA_PREFIX, Scalar
 from .identity import ADDRESS
+
+Cells = TypeVar("Cells", pl.Expr, pl.Series)
 
 _SECRET = re.compile(r"(?i)(^|_)(ip|ipaddr|ipaddress|token|password|secret|apikey)(_|$)")
 _NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]{0,14})\.[0-9]{1,17}")
@@ -23,7 +26,7 @@ def properties(columns: Iterable[str]) -> dict[str, str | None]:
     return names
 
 
-def scrubbed(cell: pl.Expr) -> pl.Expr:
+def scrubbed(cell: Cells) -> Cells:
     return cell.str.replace_all(ADDRESS, "[address]").str.replace_all(r"(?i)(access_token=)[^&\s\"]+", "${1}")
 
 

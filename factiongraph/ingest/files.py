@@ -7,7 +7,7 @@ import json
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -22,6 +22,7 @@ from .columns import NotATable
 LINE = "\0line"  # the column that holds each row's line, or its number where there are no lines
 BATCH_ROWS = 20_000
 MAX_CELL = 20_000_000
+MAX_COLUMNS = 500
 
 Skip = Callable[[str, int], None]  # takes the reason why a row cannot be read, and its line
 Fields = Callable[[Sequence[str]], int]  # how many of the wanted fields a line names, were it the header
@@ -82,6 +83,15 @@ def read_frame(frame: Any) -> Iterator[pl.DataFrame]:
         names = [str(name) for name in frame.columns]
         rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
     return _batches(names, ((number, [_cell(value) for value in row]) for number, row in enumerate(rows, 1)))
+
+
+def read_records(records: Sequence[Mapping[str, Any]]) -> Iterator[pl.DataFrame]:
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    if len(keys) > MAX_COLUMNS:
+        raise InputError(f"These records have {len(keys):,} different fields, and the limit is {MAX_COLUMNS:,}.")
+    return _batches(
+        keys, ((number, [_cell(record.get(key)) for key in keys]) for number, record in enumerate(records, 1))
+    )
 
 
 def _parquet(path: Path) -> Iterator[pl.DataFrame]:

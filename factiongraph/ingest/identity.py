@@ -1,52 +1,65 @@
 """Ids and names. All of them are made here, and none holds an e-mail address."""
 
 import hashlib
+import re
+import unicodedata
+from typing import NamedTuple
 
-import polars as pl
+ADDRESS = r"[\w.%+'-]+@[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}"
+ONE_ADDRESS = re.compile(rf"(?<![\w.%+'-]){ADDRESS}")  # the look-behind keeps Python's search linear
+LONGEST = 200
+_NOBODY = re.compile(r"(?i)\[(deleted|removed|anonymous|unknown)\]|<deleted>|deleted|deleted user|anonymous")
 
-ADDRESS = r"[\w.%+'-]+@[\w-]+(?:\.[\w-]+)*\.\p{L}{2,}"
-_LONGEST = 200
-_NOBODY = r"(?i)^(\[(deleted|removed|anonymous|unknown)\]|<deleted>|deleted|deleted user|anonymous)$"
+
+class Person(NamedTuple):
+    id: str
+    name: str
+    handle: str
 
 
 def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
-def ids(native: pl.Series, source: str) -> pl.Series:
+def id_of(native: str, source: str) -> str:
     """`source:native id`, hashed where the native id is overlong or holds an e-mail address."""
-    hidden = ((native.str.len_bytes() > _LONGEST) | _holds_address(native)).arg_true()
-    if len(hidden):
-        native = native.clone().scatter(hidden, ["#" + digest(value) for value in native.gather(hidden)])
-    return (f"{source}:" + native).alias(native.name)
+    hidden = len(native.encode()) > LONGEST or _address_in(native)
+    return f"{source}:#{digest(native)}" if hidden else f"{source}:{native}"
 
 
-def names(spelt: pl.Series) -> pl.Series:
-    """Names as the source spells them, less any address: `Ann <a@b.org>` is `Ann`, and `a@b.org` is `a`."""
-    name = pl.col(spelt.name)
-    without = name.str.replace_all(rf"[<(]?{ADDRESS}[>)]?", "").str.strip_chars(' "()').replace("", None)
-    cut = pl.coalesce(without, name.str.extract(r"([^<\s]+?)@"))
-    return spelt.to_frame().select(pl.when(_holds_address(spelt)).then(cut).otherwise(name).str.head(_LONGEST))[:, 0]
+def name_of(spelt: str) -> str:
+    """A name as the source spells it, less any address: `Ann <a@b.org>` is `Ann`, and `a@b.org` is `a`."""
+    if address := _address_in(spelt):
+        spelt = re.sub(r"[<(]?\0[>)]?", "", ONE_ADDRESS.sub("\0", spelt)).strip(' "()') or address.partition("@")[0]
+    return spelt[:LONGEST]
 
 
-def citizens(spelt: pl.Series, source: str, native: pl.Series | None = None) -> pl.DataFrame:
-    """The `id`, `name` and `handle` of each row's author; null where that is deleted or anonymous."""
-    key = spelt if native is None else native.fill_null(spelt)
-    rows = pl.DataFrame({"key": key, "spelt": spelt.fill_null(key)})
-    address = pl.col("key").str.extract(f"({ADDRESS})").str.to_lowercase()
-    placeholder = pl.col("spelt").str.contains(_NOBODY) & pl.col("key").is_in(["0", "-1"])
-    rows = rows.with_columns(
-        key=pl.when(_holds_address(key)).then(address).otherwise("key"),
-        somebody=~(pl.col("key").str.contains(_NOBODY) | placeholder),
-    ).select(pl.when("somebody").then(pl.col("key", "spelt")))
-    name = names(rows["spelt"])
-    return pl.DataFrame({"id": ids(rows["key"], source), "name": name, "handle": handles(name, source)})
-
-
-def handles(name: pl.Series, source: str | pl.Series) -> pl.Series:
+def handle_of(name: str, source: str) -> str:
     """What an @mention of this name is matched by."""
-    return source + ":" + name.str.strip_chars_start("@").str.to_lowercase().str.head(_LONGEST)
+    return f"{source}:{name.lstrip('@').lower()[:LONGEST]}"
 
 
-def _holds_address(value: pl.Series) -> pl.Series:
-    return value.str.contains(ADDRESS) & ~value.str.starts_with("@")  # @ann@host.org is a handle
+def person(spelt: str | None, source: str, native: str | None = None) -> Person | None:
+    """The citizen who is meant; None for a deleted or anonymous author."""
+    key, spelt = native or spelt, spelt or native
+    if not key or not spelt or _NOBODY.fullmatch(key) or (key in ("0", "-1") and _NOBODY.fullmatch(spelt)):
+        return None
+    name = name_of(spelt)
+    return Person(id_of(_address_in(key).lower() or key, source), name, handle_of(name, source))
+
+
+def forms(typed: str) -> list[str]:
+    """What a citizen's id or name may be stored as, when a user calls them this."""
+    typed = unicodedata.normalize("NFC", typed).strip()
+    found = person(typed, "")
+    bare = re.sub(r"^(@|/?u/)", "", typed)
+    return [form[: 2 * LONGEST] for form in dict.fromkeys((typed, found.id[1:] if found else typed, bare))]
+
+
+def is_address(value: str) -> bool:
+    return bool(_address_in(value))
+
+
+def _address_in(value: str) -> str:
+    found = "@" in value and not value.startswith("@") and ONE_ADDRESS.search(value)  # @ann@host.org is a handle
+    return found[0] if found else ""

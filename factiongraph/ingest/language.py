@@ -3,9 +3,10 @@
 import runpy
 from collections import Counter
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -24,17 +25,19 @@ def identify(texts: pl.Series) -> pl.Series:
     sample = _openings(written.gather(np.linspace(0, len(written) - 1, min(_SAMPLE, len(written))).astype(int)))
     if not sample:
         return pl.repeat("en", len(texts), eager=True)
-    from py3langid import langid
-
-    identifier = langid.LanguageIdentifier.from_model_file(langid.MODEL_FILE)
+    identifier = _identifier()
     main = identifier.classify(" ".join(sample)[:60_000])[0]
     letters: Counter[str] = Counter()
     for text in sample:
         letters[identifier.classify(text)[0] if len(text) >= 60 else main] += len(text)
     languages = [code for code, count in letters.most_common() if count >= _MINORITY * letters.total()] or [main]
+    return choose(texts, languages)
+
+
+def choose(texts: pl.Series, languages: list[str]) -> pl.Series:
+    """For each text, the likeliest of these languages, the first of which is the main one."""
     if len(languages) == 1:
-        return pl.repeat(languages[0], len(texts), eager=True)
-    identifier.set_languages(languages)
+        return pl.Series([languages[0]] * len(texts), dtype=pl.String)
 
     # Stop words settle most messages at a fraction of the classifier's cost.
     words = texts.str.head(300).str.to_lowercase().str.extract_all(r"\p{L}+")
@@ -43,8 +46,18 @@ def identify(texts: pl.Series) -> pl.Series:
     chosen, ranked = np.array(languages, "U8")[votes.argmax(axis=1)], np.sort(votes, axis=1)
     unclear = np.flatnonzero(ranked[:, -1] - ranked[:, -2] < 2)
     for row, text in zip(unclear, _openings(texts.gather(unclear)), strict=True):
-        chosen[row] = identifier.classify(text)[0] if text.strip() else languages[0]
+        chosen[row] = _identifier(*languages).classify(text)[0] if text.strip() else languages[0]
     return pl.Series(chosen)
+
+
+@lru_cache(1)
+def _identifier(*languages: str) -> Any:
+    from py3langid import langid
+
+    identifier = langid.LanguageIdentifier.from_model_file(langid.MODEL_FILE)
+    if languages:
+        identifier.set_languages(languages)
+    return identifier
 
 
 def _openings(texts: pl.Series) -> list[str]:

@@ -5,11 +5,18 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from ..errors import InputError
-from ..records import Account
-from . import identity
+from ..records import Account, Link
+from .cells import people, whole_ids
 from .files import BATCH_ROWS, LINE
-from .messages import whole_ids
+from .identity import Person
 from .options import Options
+from .screens import Screen
+
+_ENDS = [[end, f"{end}_name", f"{end}_handle"] for end in ("source", "target")]
+
+
+def _ends(links: pl.DataFrame) -> list[Person]:
+    return sorted({Person._make(row) for columns in _ENDS for row in links.select(columns).unique().iter_rows()})
 
 
 class LinkTable:
@@ -24,19 +31,33 @@ class LinkTable:
         rows = pl.concat(self._read(cells) for cells in batches)
         self.links = (
             rows.group_by("source", "target", "kind")
-            .agg(pl.col("weight").sort().sum(), pl.col("^.*_(name|handle)$").min(), rows=pl.len())
+            .agg(
+                pl.col("weight").sort().sum(),
+                pl.col("^.*_(name|handle)$").min(),
+                rows=pl.len(),
+                line=pl.col(LINE).min(),
+            )
             .sort("source", "target", "kind")
         )
         if repeats := len(rows) - len(self.links):
             account.notes.append(f"{repeats:,} repeat a pair, whose weights were summed.")
 
-    def batches(self) -> Iterator[tuple[list[tuple[str, str, str]], list[tuple[str, str, str, float, int]]]]:
-        """Citizens (id, name, handle), and their links (source, target, kind, weight, rows in the table)."""
+    def batches(self) -> Iterator[tuple[list[Person], list[Link]]]:
         for part in self.links.iter_slices(BATCH_ROWS):
-            ends = {
-                row for end in ("source", "target") for row in part.select(end, f"{end}_name", f"{end}_handle").rows()
-            }
-            yield sorted(ends), part.select("source", "target", "kind", "weight", "rows").rows()
+            yield _ends(part), list(map(Link._make, part.select(Link._fields).iter_rows()))
+
+    def screen(self, screen: Screen) -> None:
+        """Pass the links through `screen`."""
+        ends = _ends(self.links)
+        screen.meet(ends, ())
+        hidden = {person: screen.person(person) or (None, None, None) for person in ends}
+        for columns in _ENDS:
+            rows = [hidden[Person._make(row)] for row in self.links.select(columns).iter_rows()]
+            self.links = self.links.with_columns(pl.DataFrame(rows, dict.fromkeys(columns, pl.String), orient="row"))
+        gone = pl.col("source").is_null() | pl.col("target").is_null()
+        if len(erased := self.links.filter(gone).sort("line")):
+            self.account.skip("to or from someone who was erased", erased["line"][0], int(erased["rows"].sum()))
+        self.links = self.links.filter(~gone)
 
     def _read(self, cells: pl.DataFrame) -> pl.DataFrame:
         columns = self._columns
@@ -48,7 +69,7 @@ class LinkTable:
         for end in ("source", "target"):
             spelt = whole_ids(cells[columns[end]], cells[LINE], self.account.file, columns[end])
             names = {"id": end, "name": f"{end}_name", "handle": f"{end}_handle"}
-            rows = rows.hstack(identity.citizens(spelt, self._source).rename(names))
+            rows = rows.hstack(people(spelt, self._source).rename(names))
         for reason, unusable in {
             "an end is missing or deleted": pl.col("source").is_null() | pl.col("target").is_null(),
             "links a citizen to themselves": pl.col("source") == pl.col("target"),

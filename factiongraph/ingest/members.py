@@ -1,7 +1,7 @@
 """A table that gives a class for some citizens, by name or id."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -10,8 +10,8 @@ import polars as pl
 
 from ..errors import InputError
 from . import files, identity
+from .cells import whole_ids
 from .columns import plain
-from .messages import whole_ids
 
 _WHO = ("author", "citizen", "name", "user", "username", "member", "authorid", "userid", "id", "node")
 _CLASS = ("label", "side", "class", "truth", "faction", "group", "party")
@@ -21,6 +21,7 @@ _CLASS = ("label", "side", "class", "truth", "faction", "group", "party")
 class Members:
     file: str
     classes: dict[str, str]
+    forms: Mapping[str, Sequence[str]] | None = None  # what each name may be stored as, where there are pseudonyms
 
     def __len__(self) -> int:
         return len(self.classes)
@@ -32,10 +33,10 @@ class Members:
         for row, (id, name) in enumerate(zip(ids, names, strict=True)):
             native[id.partition(":")[2]].append(row)
             named[name].append(row)
-        keys = identity.citizens(pl.Series("who", list(self.classes)), "")["id"].str.slice(1)
         found: dict[int, str] = {}
-        for (who, label), key in zip(self.classes.items(), keys, strict=True):
-            rows = whole.get(who) or native.get(key) or named.get(who, [])
+        for who, label in self.classes.items():
+            forms = self.forms[who] if self.forms else identity.forms(who)
+            rows = next((index[form] for index in (whole, native, named) for form in forms if form in index), [])
             if len(rows) > 1:
                 raise InputError(f"{self.file}: {who!r} could be {ids[rows[0]]} or {ids[rows[1]]}. Give the whole id.")
             found |= dict.fromkeys(rows, label)

@@ -9,11 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from ..errors import InputError
-from ..records import Account, Batch, Message, Scalar
+from ..records import Account, Batch, Claim, Message, Scalar
 from . import extras, identity, text, threads
+from .cells import each, ids, people, whole_ids
 from .dates import read_dates
 from .files import LINE
 from .options import Options
+from .screens import Screen
 
 _IDS = ("id", "thread_id", "parent_id", "author_id")
 _FIELDS = (*_IDS, "author", "wall", "created_at", "edited_at", "text", "title")
@@ -32,13 +34,14 @@ class MessageTable:
         self.account = account
         self._columns, self._options = columns, options
         self._parts: list[Path] = []
+        self._screens: list[Screen] = []
         outlines = []
         for cells in batches:
             outline, rest = self._split(cells)
             outlines.append(outline)
             self._parts.append(scratch / f"{len(self._parts)}.arrow")
             rest.write_ipc(self._parts[-1], compression="lz4")
-        self.outline = self._complete(pl.concat(outlines))
+        self._outline = self.outline = self._complete(pl.concat(outlines))
         if "author" not in columns and "author_id" not in columns:
             account.notes.append("No author column was recognised. If there is one, add --map author=COLUMN.")
 
@@ -47,10 +50,28 @@ class MessageTable:
         for part in self._parts:
             with part.open("rb") as stream:
                 rest = pl.read_ipc(stream)
-            rows = self.outline.slice(done, len(rest)).hstack(rest).sort("thread", maintain_order=True)
+            rows = self._outline.slice(done, len(rest)).hstack(rest).sort("thread", maintain_order=True)
             done += len(rest)
             if len(rows):
-                yield self._batch(rows)
+                batch = self._batch(rows)
+                for screen in self._screens:
+                    batch = screen.batch(batch)
+                yield batch
+
+    def screen(self, screen: Screen) -> None:
+        """Pass all that the table gives from now on through `screen`."""
+        outline, source = self.outline, self._options.source
+        screen.meet(_authors(outline, source), outline.select("id", "author").iter_rows())
+        admitted = pl.Series(
+            [screen.admits(*row) for row in outline.select("id", "author").iter_rows()], dtype=pl.Boolean
+        )
+        if len(erased := outline.filter(~admitted)):
+            self.account.skip("by someone who was erased", erased["line"][0], len(erased))
+        outline = outline.filter(admitted)
+        self.outline = outline.with_columns(
+            each(outline["id"], screen.id), each(outline["thread"], screen.id), each(outline["author"], screen.citizen)
+        )
+        self._screens.append(screen)
 
     def _batch(self, rows: pl.DataFrame) -> Batch:
         extra: list[dict[str, Scalar]] = [{} for _ in range(len(rows))]
@@ -64,12 +85,14 @@ class MessageTable:
         # The thread's make-up is a guess where a reply names none, or where its opening post may have another id.
         may_open = (pl.col("id") != pl.col("thread")) & pl.lit("parent_id" in self._columns)
         guess = pl.when(pl.col("parent").is_not_null()).then("inferred").otherwise(may_open)
+        claims = rows.select("thread", "anchor", "title", "wall", "wall_name", guess.alias("guess"))
         return Batch(
-            [Message._make((*row, more)) for row, more in zip(fields.iter_rows(), extra, strict=True)],
-            rows.select("author", "name", "handle").drop_nulls().unique(maintain_order=True).rows(),
-            rows.select("thread", "title", "wall", "wall_name", guess.alias("guess"))
-            .unique(maintain_order=True)
-            .rows(),
+            [
+                Message._make((*row, more, sources))
+                for row, more, sources in zip(fields.iter_rows(), extra, rows["quoted_from"].to_list(), strict=True)
+            ],
+            _authors(rows, self._options.source),
+            list(map(Claim._make, claims.unique(maintain_order=True).iter_rows())),
         )
 
     def _split(self, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -90,7 +113,7 @@ class MessageTable:
         for field in _IDS:
             rows = rows.with_columns(whole_ids(rows[field], rows[LINE], self.account.file, columns.get(field, "")))
 
-        authors = identity.citizens(rows["author"], source, rows["author_id"])
+        authors = people(rows["author"], source, rows["author_id"])
         content = rows.select(
             pl.when(pl.col("id").is_null()).then(
                 pl.concat_str(
@@ -102,24 +125,21 @@ class MessageTable:
         outline = pl.DataFrame(
             {
                 "line": rows[LINE],
-                "id": identity.ids(rows["id"], source),
+                "id": ids(rows["id"], source),
                 "content": pl.Series([cell and identity.digest(cell) for cell in content], dtype=pl.String),
-                "thread": identity.ids(rows["thread_id"], source),
-                "parent": identity.ids(rows["parent_id"], source),
+                "thread": ids(rows["thread_id"], source),
+                "parent": ids(rows["parent_id"], source),
                 "author": authors["id"],
+                "name": authors["name"],
                 "created_at": rows["created_at"],
                 "edited_at": rows["edited_at"],
             }
         )
-        own, quoted = text.split_quotes(pl.col("text"))
         return outline, rows.select(
-            authors["name"],
-            authors["handle"],
-            identity.ids(rows["wall"], source),
-            identity.names(rows["wall"]).alias("wall_name"),
+            ids(rows["wall"], source),
+            each(rows["wall"], identity.name_of).alias("wall_name"),
             "title",
-            own.alias("text"),
-            quoted.alias("quoted"),
+            *text.split_quotes(rows["text"]),
             extras.scrubbed(pl.col("^x_.*$")),
         )
 
@@ -148,6 +168,9 @@ class MessageTable:
             outline = outline.with_columns(pl.col("id").fill_null(made))
         markers = {f"{source}:{marker}" for marker in _NO_PARENT}
         markers -= set(outline.filter(pl.col("id").is_in(markers))["id"])
+        # Ids that are counted from 0: its replies all stand in the thread 0, and it may come in another file.
+        if set(outline.filter(parent=f"{source}:0")["thread"]) == {f"{source}:0"}:
+            markers.discard(f"{source}:0")
         outline = outline.with_columns(pl.col("parent").replace(list(markers), None))
 
         distinct = outline.group_by("id").agg(
@@ -164,17 +187,15 @@ class MessageTable:
         distinct = threads.settle(distinct.drop("clash"))
         if cut := distinct["cut"].sum():
             notes.append(f"{cut:,} replied to themselves or in a circle, and are stored without a parent.")
-        return outline.select("line", "id", "created_at", "edited_at").join(distinct, on="id", maintain_order="left")
-
-
-def whole_ids(cells: pl.Series, lines: pl.Series, file: str, column: str) -> pl.Series:
-    """Ids without the `.0` of a float. One that has lost its last digits is an error."""
-    if len(rounded := cells.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$").arg_true()):
-        raise InputError(
-            f"{file}, line {lines[rounded[0]]}: the id {cells[rounded[0]]} in the column {column!r} was rounded, as "
-            "spreadsheets and floats do to long numbers. Go back to the original, and read that column as text."
+        distinct = distinct.with_columns(anchor=pl.when("inferred").then(pl.col("id").min().over("thread", "inferred")))
+        return outline.select("line", "id", "name", "created_at", "edited_at").join(
+            distinct, on="id", maintain_order="left"
         )
-    return cells.str.replace(r"^(-?\d+)\.0$", "${1}")
+
+
+def _authors(rows: pl.DataFrame, source: str) -> list[identity.Person]:
+    distinct = rows.select("author", "name").drop_nulls().unique(maintain_order=True)
+    return [identity.Person(id, name, identity.handle_of(name, source)) for id, name in distinct.iter_rows()]
 
 
 def _cell(cells: pl.DataFrame, column: str | None) -> pl.Series:

@@ -13,6 +13,7 @@ class Options:
     columns: Mapping[str, str] = field(default_factory=dict)  # field → column; an empty column means none
     encoding: str | None = None
     date_order: str | None = None
+    facts: bool = False  # the tables are about citizens
 
     def __post_init__(self) -> None:
         if not 0 < len(self.source) <= 100 or ":" in self.source:

@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..progress import Progress
 from ..records import Account
 from . import columns, files
+from .facts import FactTable, who_column
 from .links import LinkTable
 from .messages import MessageTable
 from .options import Options
@@ -23,7 +24,7 @@ from .options import Options
 
 @dataclass
 class Import:
-    table: MessageTable | LinkTable
+    table: MessageTable | LinkTable | FactTable
     sha256: str
     source: str
 
@@ -63,10 +64,15 @@ def _read(given: Any, options: Options, scratch: Path, progress: Progress) -> Im
         account.read += 1
         account.skip(reason, line)
 
+    def fields_in(header: Sequence[str]) -> int:
+        if options.facts:
+            return 2 * (len(header) > 1 and who_column(header, dict(options.columns)) is not None)
+        return len(columns.recognise(header, options.columns))
+
     if isinstance(given, Path) and given.exists() and not given.is_file():
         raise columns.NotATable(f"{given} is not a regular file. Save the table to a file first.")
     if isinstance(given, Path):
-        batches = files.read_file(given, options.encoding, skip, lambda h: len(columns.recognise(h, options.columns)))
+        batches = files.read_file(given, options.encoding, skip, fields_in)
     else:
         batches = files.read_frame(given)
     content = hashlib.sha256()
@@ -79,10 +85,16 @@ def _read(given: Any, options: Options, scratch: Path, progress: Progress) -> Im
             return cells
 
         first = next(batches)
-        mapping = columns.require(account.file, first.drop(files.LINE).columns, options.columns)
+        mapping = (
+            {} if options.facts else columns.require(account.file, first.drop(files.LINE).columns, options.columns)
+        )
         batches = map(counted, chain([first], batches))
-        table: MessageTable | LinkTable
-        if "source" in mapping:
+        table: MessageTable | LinkTable | FactTable
+        if options.facts:
+            account.kind = "facts"
+            table = FactTable(batches, options, account)
+            mapping = {"facts": table.columns["author"]}
+        elif "source" in mapping:
             account.kind = "links"
             table = LinkTable(batches, mapping, options, account)
         else:

@@ -1,21 +1,49 @@
 """What a message's text holds besides its author's words: quotations, links and @mentions."""
 
+import re
+from collections.abc import Sequence
+
 import polars as pl
 
-from . import identity
+from ..records import Message
+from . import identity, references
+from .references import HANDLE
 
 LINK = r"(?i)\b(?:https?://|www\.)[^\s<>\"]+"
-HANDLE = r"\B@\w[\w.-]*(?:@[\w.-]+)?"
+_HOST = re.compile(r"(?:https?://)?(?:[^/@]*@)?(?:www\d?\.)?((?:[\w-]+\.)+\w+)")
 _QUOTE = r"(?im)^[ \t]*(?:>|&gt;)+[ \t]*(?:[ \t\p{L}\"“«'*\[].*)?$\n?|\[quote[^\]]*\](?s:.*?)\[/quote\]"
-_QUOTE_MARKS = r"(?i)^[ \t]*(?:>|&gt;)+|\[/?quote[^\]]*\]"
+_QUOTE_MARKS = re.compile(r"(?i)^[ \t]*(?:>|&gt;)+|\[/?quote[^\]]*\]")
 
 
-def split_quotes(cell: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
-    """The author's own text, and the passages that they quote. A deletion marker is no text."""
-    cell = pl.when(~cell.str.contains(r"(?i)^\[(deleted|removed)\]$")).then(cell)
-    passages = cell.str.extract_all(_QUOTE).list.eval(pl.element().str.replace_all(_QUOTE_MARKS, "").str.strip_chars())
-    text, quoted = cell.str.replace_all(_QUOTE, ""), passages.list.join("\n")
-    return text.str.strip_chars().replace("", None), quoted.str.strip_chars().replace("", None)
+def split_quotes(cells: pl.Series) -> pl.DataFrame:
+    """The author's own `text`, the passages that they have `quoted`, and whom those are `quoted_from`.
+
+    A deletion marker is no text.
+    """
+    cell = pl.when(~pl.first().str.contains(r"(?i)^\[(deleted|removed)\]$")).then(pl.first())
+    split = cells.to_frame().select(
+        text=cell.str.replace_all(_QUOTE, "").str.strip_chars().replace("", None), passages=cell.str.extract_all(_QUOTE)
+    )
+    quoted: list[str | None] = [None] * len(cells)
+    sources: list[list[str] | None] = [None] * len(cells)
+    if len(rows := (split["passages"].list.len() > 0).arg_true()):
+        introduced = cells.gather(rows).str.extract_all(rf"(?m:^{references.SAYS}\n\s*?)?(?:{_QUOTE})").to_list()
+        for row, passages, whole in zip(rows, split["passages"].gather(rows).to_list(), introduced, strict=True):
+            quoted[row], sources[row] = _quotation(passages, whole)
+    return split.select(
+        "text", quoted=pl.Series(quoted, dtype=pl.String), quoted_from=pl.Series(sources, dtype=pl.List(pl.String))
+    )
+
+
+def _quotation(passages: list[str], introduced: list[str]) -> tuple[str | None, list[str] | None]:
+    """Lines that start with > keep the source of those before them, as in a reply to an e-mail."""
+    bare, sources, names = [_QUOTE_MARKS.sub("", passage).strip() for passage in passages], [], list[str]()
+    for passage, whole, words in zip(
+        passages, introduced if len(introduced) == len(bare) else passages, bare, strict=True
+    ):
+        names = references.attributions(whole) or ([] if passage.startswith("[") else names)
+        sources += ["\t".join(names) for line in words.split("\n") if line.strip()]
+    return "\n".join(bare).strip() or None, sources if any(sources) else None
 
 
 def prose(text: pl.Expr) -> pl.Expr:
@@ -28,17 +56,21 @@ def prose(text: pl.Expr) -> pl.Expr:
 
 def sites(texts: pl.Series) -> list[tuple[int, str]]:
     """(row, domain) for each site that a text links to."""
-    links = _found(texts, LINK)
-    host = links["found"].str.to_lowercase().str.extract(r"^(?:https?://)?(?:[^/@]*@)?(?:www\d?\.)?((?:[\w-]+\.)+\w+)")
-    return links.with_columns(found=host).filter(host.str.len_bytes() < 254).unique(maintain_order=True).rows()
+    hosts = ((row, _HOST.match(link.lower())) for row, link in _found(texts, LINK))
+    return list(dict.fromkeys((row, host[1]) for row, host in hosts if host and len(host[1].encode()) < 254))
 
 
-def handles(texts: pl.Series, sources: pl.Series) -> list[tuple[int, str]]:
-    """(row, handle) for each @mention."""
-    found = _found(texts.str.replace_all(LINK, " "), HANDLE)
-    handle = identity.handles(found["found"].str.strip_chars_end(".-"), sources.gather(found["row"]))
-    return found.with_columns(found=handle).unique(maintain_order=True).rows()
+def handles(messages: Sequence[Message], texts: pl.Series) -> list[tuple[int, str]]:
+    """(row, handle) for each @mention, and each person whom a quotation is ascribed to."""
+    mentions = _found(texts.str.replace_all(LINK, " "), HANDLE)
+    found = [(row, mention.rpartition("u/")[2].rstrip(".-")) for row, mention in mentions]
+    for row, message in enumerate(messages):
+        if message.quoted_from:
+            found += [(row, name) for line in message.quoted_from for name in line.split("\t") if name]
+    return list(
+        dict.fromkeys((row, identity.handle_of(name, messages[row].id.partition(":")[0])) for row, name in found)
+    )
 
 
-def _found(texts: pl.Series, pattern: str) -> pl.DataFrame:
-    return pl.DataFrame({"found": texts.str.extract_all(pattern)}).with_row_index("row").explode("found").drop_nulls()
+def _found(texts: pl.Series, pattern: str) -> list[tuple[int, str]]:
+    return [(row, hit) for row, hits in enumerate(texts.str.extract_all(pattern).to_list()) if hits for hit in hits]

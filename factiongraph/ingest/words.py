@@ -15,24 +15,32 @@ MAX_STEMS = 6000  # the call-response matrix is stems × stems
 
 _UNSPACED = r"[\p{Thai}\p{Lao}\p{Hiragana}\p{Katakana}\p{Han}]"
 _CHUNK = 20_000
-_TEXT = {"stem": pl.String, "spelling": pl.String}
 
 
 def count_words(texts: pl.Series, languages: pl.Series, advance: Advance = lambda _: None) -> Words:
     """Count the stems that at least 0.1% of the messages hold."""
-    counts, spellings, stems = _count_spellings(texts, languages, advance)
-    distinct = pl.DataFrame({"stem": stems, "spelling": spellings, "uses": counts.sum(axis=0)}, schema_overrides=_TEXT)
-    distinct = distinct.with_columns(column=pl.col("stem").rank("dense").cast(pl.Int32) - 1)
-    table = distinct.sort("stem", -pl.col("uses"), "spelling").unique("stem", keep="first", maintain_order=True)
-    counts = counts @ _ones(np.arange(len(distinct)), distinct["column"].to_numpy(), (len(distinct), len(table)))
-
-    messages = np.bincount(counts.indices, minlength=len(table))
+    every = count_all(texts, languages, advance)
+    messages = np.bincount(every.counts.indices, minlength=len(every.stems))
     common = np.flatnonzero(messages >= max(MIN_MESSAGES, MIN_SHARE * texts.count()))
     kept = np.sort(common[np.argsort(-messages[common], kind="stable")[:MAX_STEMS]])
-    counts = counts[:, kept]
+    counts = every.counts[:, kept]
     counts.sort_indices()
     spoken = languages.value_counts(name="n").sort("n", languages.name, descending=True)[:, 0].to_list()
-    return Words(counts, table["stem"].gather(kept).to_list(), table["spelling"].gather(kept).to_list(), spoken)
+    return Words(counts, [every.stems[i] for i in kept], [every.spellings[i] for i in kept], spoken)
+
+
+def count_all(texts: pl.Series, languages: pl.Series, advance: Advance = lambda _: None) -> Words:
+    """Count every stem. They are sorted, and each is shown as its commonest spelling."""
+    counts, spellings, stems = _count_spellings(texts, languages, advance)
+    uses = np.bincount(counts.indices, counts.data, len(stems))
+    shown: dict[str, str] = {}
+    for stem, _, spelling in sorted(zip(stems, (-uses).tolist(), spellings, strict=True)):
+        shown.setdefault(stem, spelling)
+    column = dict(zip(shown, range(len(shown)), strict=True))
+    to_stems = _ones(
+        np.arange(len(stems)), np.array([column[stem] for stem in stems], np.int32), (len(stems), len(shown))
+    )
+    return Words(counts @ to_stems, list(shown), list(shown.values()), [])
 
 
 def _count_spellings(

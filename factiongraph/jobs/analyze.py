@@ -4,19 +4,21 @@ import json
 import secrets
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from importlib import metadata
 
 from ..analytics import keywords
 from ..errors import InputError, TooLittleData, require_choice
 from ..findings import Findings
-from ..graphdb import publish, query, schema
+from ..graphdb import fits, publish, query, schema
+from ..graphdb.connection import Database
 from ..graphdb.lease import Writer
 from ..ingest.members import Members
 from ..progress import Progress
-from ..records import Result
+from ..records import Corpus, Result
 from ..settings import Settings
-from . import clusters, communities, factions, study
+from . import clusters, communities, factions, lineage, privacy, study
+from .slices import Slice
 
 # A method is a module with `estimator(settings)` and `run(study, settings)`. They run in this order.
 METHODS = {"pairgraphtext": clusters, "similarity": communities, "factions": factions}
@@ -24,62 +26,110 @@ _LEAST_CITIZENS, _LEAST_ROWS = 4, 6
 _LIBRARIES = ("factiongraph", "numpy", "scipy", "scikit-learn", "scikit-network", "spacy", "neo4j")
 
 
-def check(methods: Sequence[str], settings: Settings, known: Members | None) -> None:
-    """Refuse bad settings before any slow work."""
-    for method in methods:
-        require_choice("method", method, tuple(METHODS))
-    if known and methods and "factions" not in methods:
-        raise InputError("--known steers the faction model. Add --method factions.")
-    require_choice("keyword score", settings.keyword_score, keywords.SCORES)
-    if not 0 <= settings.seed < 2**32:
-        raise InputError(f"The seed must be from 0 to {2**32 - 1}, not {settings.seed}.")
-    for module in METHODS.values():
-        module.estimator(settings).check_settings()
+@dataclass
+class Request:
+    """With no `methods`, all run for which there is evidence. `fresh` takes nothing over from earlier runs."""
+
+    methods: Sequence[str] = ()
+    settings: Settings = field(default_factory=Settings)
+    known: Members | None = None
+    part: Slice = field(default_factory=Slice)
+    fresh: bool = False
+
+    def __post_init__(self) -> None:
+        """Refuse bad settings before any slow work."""
+        for method in self.methods:
+            require_choice("method", method, tuple(METHODS))
+        if self.known and self.methods and "factions" not in self.methods:
+            raise InputError("--known steers the faction model. Add --method factions.")
+        require_choice("keyword score", self.settings.keyword_score, keywords.SCORES)
+        if not 0 <= self.settings.seed < 2**32:
+            raise InputError(f"The seed must be from 0 to {2**32 - 1}, not {self.settings.seed}.")
+        for module in METHODS.values():
+            module.estimator(self.settings).check_settings()
 
 
-def analyze(
-    writer: Writer, methods: Sequence[str], settings: Settings, known: Members | None, progress: Progress
-) -> Findings:
-    """With no `methods`, run all for which there is evidence, and say what the others lack."""
-    counts = query.counts(writer.db)
+def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
+    db, settings, part = writer.db, request.settings, request.part
+    counts = query.counts(db)
     _require_enough(counts, settings)
-    data = study.read(writer.db, progress, writer=writer, comments_only=settings.comments_only, seed=settings.seed)
+    data = study.read(db, progress, writer=writer, comments_only=settings.comments_only, seed=settings.seed, part=part)
     counts["entities"] = len(data.corpus.entities)
-    if known:
+    if not part.whole:
+        _require_enough(counts := _counts(data.corpus), settings)
+    if known := request.known:
+        known.forms = privacy.forms(db, list(known.classes))
         data.known = known.match(data.matrices.citizens, data.corpus.citizens["name"].to_list())
         if absent := len(known) - len(data.known):
-            progress.notice(f"{absent:,} of the {len(known):,} members in {known.file} are not in the graph.")
-    results: dict[str, Result] = {}
-    passed_over = {}
-    for method, module in METHODS.items():
-        if method in (methods or METHODS):
-            try:
-                with progress.step(f"Fitting {method}"):
-                    results[method] = module.run(data, settings)
-            except TooLittleData as lack:
-                passed_over[method] = str(lack)
-    if passed_over and (methods or not any(result.groups for result in results.values())):
-        lacks = "\n".join(f"  {method}: {lack}" for method, lack in passed_over.items())
-        raise TooLittleData(f"Too little data to find groups.\n{lacks}\nIngest more, or ask for fewer groups with --k.")
+            where = "graph" if part.whole else "slice"
+            progress.notice(f"{absent:,} of the {len(known):,} members in {known.file} are not in the {where}.")
+    recorded = json.dumps({name: str(v) if v == float("inf") else v for name, v in asdict(settings).items()})
+    data.number = fits.next_number(db)
+    if not request.fresh:
+        data.lineages |= {method: lineage.read(db, method, recorded, part.save_as, part.whole) for method in METHODS}
+    results, passed_over = _fit(data, request, progress)
+    findings = Findings("", counts, results, passed_over, db.location.option(), str(part), part.save_as)
+    if not (part.whole or part.save_as):
+        return findings
 
+    findings.run = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(2)}"
     run = {
-        "id": f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(2)}",
+        "id": findings.run,
+        "number": data.number,
         "methods": list(results),
-        "scope": "all",
+        "allMethods": not request.methods,
+        "scope": str(part),
+        "savedAs": part.save_as,
         "seed": settings.seed,
-        "settings": json.dumps({name: str(v) if v == float("inf") else v for name, v in asdict(settings).items()}),
+        "settings": recorded,
         "versions": json.dumps({name: metadata.version(name) for name in _LIBRARIES}),
         "languages": data.words.languages if data.words.stems else [],
-        "dataRevision": schema.marker(writer.db)["dataRevision"],
+        "dataRevision": schema.marker(db)["dataRevision"],
         **counts,
     }
     with progress.step("Writing labels"):
-        publish.publish(writer, run, list(results.values()), data.measures())
+        publish.publish(writer, run, list(results.values()), data.measures(), continues=not request.fresh)
     for result in results.values():
-        if result.similar is not None:
+        if result.similar is not None and not part.save_as:
             with progress.step("Writing SIMILAR_TO"):
                 publish.replace_similar(writer, result.similar)
-    return Findings(str(run["id"]), counts, results, passed_over, writer.db.location.option())
+    return findings
+
+
+def again(db: Database) -> list[Request]:
+    """What gave the current labels, with its settings and known members: a request for each run. Else the defaults."""
+    runs: dict[str, list[dict]] = {}
+    for fit in fits.about(db, current=True):
+        runs.setdefault(fit["run"], []).append(fit)
+    requests = []
+    for own in runs.values():
+        methods, recorded = [fit["method"] for fit in own], json.loads(own[0]["runSettings"])
+        settings = Settings(**recorded | {"text_weight": float(recorded["text_weight"])})
+        known = fits.known_members(db) if "factions" in methods else {}
+        every = own[0]["allMethods"] and len(runs) == 1
+        requests.append(Request(() if every else methods, settings, Members("the last run", known) if known else None))
+    return requests or [Request()]
+
+
+def _fit(data: study.Study, request: Request, progress: Progress) -> tuple[dict[str, Result], dict[str, str]]:
+    """The results, and what each method that has none lacks."""
+    results, passed_over = {}, {}
+    for method, module in METHODS.items():
+        if method in (request.methods or METHODS):
+            try:
+                with progress.step(f"Fitting {method}"):
+                    results[method] = module.run(data, request.settings)
+            except TooLittleData as lack:
+                passed_over[method] = str(lack)
+    if passed_over and (request.methods or not any(result.groups for result in results.values())):
+        lacks = "\n".join(f"  {method}: {lack}" for method, lack in passed_over.items())
+        raise TooLittleData(f"Too little data to find groups.\n{lacks}\nIngest more, or ask for fewer groups with --k.")
+    return results, passed_over
+
+
+def _counts(corpus: Corpus) -> dict[str, int]:
+    tables = ("citizens", "threads", "messages", "walls", "entities")
+    return {name: len(getattr(corpus, name)) for name in tables} | {"links": sum(m.nnz for m in corpus.links.values())}
 
 
 def _require_enough(counts: dict[str, int], settings: Settings) -> None:

@@ -10,10 +10,9 @@ from ..analytics.pairgraphtext import PairGraphText
 from ..errors import TooLittleData
 from ..records import Result
 from ..settings import Settings
-from . import summaries
+from . import features, summaries
 from .study import Study, once
 
-_MODEL = ("row_centers", "column_centers", "column_loadings", "word_loadings", "word_weights", "word_means")
 _GRAPHS = {
     "threads": "who writes in which thread",
     "ties": "the ties between citizens, since threads do not tell them apart",
@@ -38,9 +37,7 @@ def estimator(settings: Settings) -> PairGraphText:
 def fit(study: Study, settings: Settings) -> PairGraphText:
     matrices, model, graph = study.matrices, estimator(settings), _graph(study)
     if graph == "ties":
-        ties = matrices.all_ties()
-        ties = ties + ties.T
-        return model.fit(linalg.with_data(ties, np.log1p(ties.data)), matrices.X)
+        return model.fit(features.tie_graph(matrices), matrices.X)
     if settings.k and settings.kp is None:
         model.set_params(n_column_clusters=min(settings.k, len(matrices.threads)))
     if graph == "text":
@@ -65,32 +62,43 @@ def run(study: Study, settings: Settings) -> Result:
     matrices, corpus, model, graph = study.matrices, study.corpus, fit(study, settings), _graph(study)
     on_threads = graph != "ties"
     labels, centrality = model.row_labels_, model.row_centrality_
-    properties = {"Citizen": summaries.labelled(corpus.citizens, "cluster", labels, Centrality=centrality)}
+    lineage = study.lineages["pairgraphtext"]
+    ids = lineage.ids("Citizen", corpus.citizens, labels)
+    properties = {"Citizen": summaries.labelled(corpus.citizens, "cluster", ids[labels], Centrality=centrality)}
+    groups = summaries.groups(study, labels, ids, lineage.names, centrality, settings)
+    diagnostics = _diagnostics(study, model) | {"ids": ids[:-1].tolist()}
+    stored = {f"rows.{name}": value for name, value in model.rows_.items()}
+    stored |= {"ids": ids[:-1], "stems": matrices.stems, "comments_only": settings.comments_only}
+    stored["languages"] = study.reading()["languages"]
     threads = np.full(len(corpus.threads), -1), np.zeros(len(corpus.threads))
     if on_threads:
-        threads = model.column_labels_, model.column_centrality_
+        thread_ids = lineage.ids("Thread", corpus.threads, model.column_labels_)
+        threads = thread_ids[model.column_labels_], model.column_centrality_
+        _add_threads(groups, study, model, thread_ids, settings)
+        diagnostics |= _psi(study, model) | {"threadIds": thread_ids[:-1].tolist()}
+        stored |= {f"columns.{name}": value for name, value in model.columns_.items()}
+        stored |= {"threads": matrices.threads, "thread_ids": thread_ids[:-1]}
+        stored |= {"column_loadings": model.column_loadings_, "Citizen.row_loadings": model.row_loadings_}
+    else:
+        stored["Citizen.column_loadings"] = model.column_loadings_
     table = summaries.labelled(corpus.threads, "cluster", threads[0], Centrality=threads[1]).drop_nulls()
     properties |= {"Thread": table, "Post": table}
 
-    groups = summaries.groups(study, labels, centrality, settings)
-    diagnostics = _diagnostics(study, model)
-    if on_threads:
-        _add_threads(groups, study, model, settings)
-        diagnostics |= _psi(study, model)
     remarks = [f"Found from {_GRAPHS[graph]}{', and from the words' if 0 < model.h_ < np.inf else ''}."]
     if model.n_clusters is None:
         scree = ", ".join(f"{value:.3g}" for value in model.singular_values_[: labels.max() + 4])
         remarks.append(f"The number of clusters is at the widest gap in the scree ({scree}); --k sets another.")
     reasons = {"they wrote nothing that this method counts": matrices.A.sum(axis=1) == 0} if on_threads else {}
     remarks += summaries.unplaced(labels, reasons, "nothing joins them to the rest")
-    stored = {name: getattr(model, f"{name}_").astype(np.float32) for name in _MODEL}
-    stored |= {"mean_degree": float(model.mean_degree_), "stems": matrices.stems}
-    stored["columns"] = matrices.threads if on_threads else matrices.citizens
+    remarks += summaries.lost(lineage, ids)
     used = {**model.get_params(), "text_weight": str(model.text_weight), "graph": graph}
-    return Result("pairgraphtext", "cluster", properties, "Cluster", groups, used, diagnostics, stored, remarks)
+    unused = lineage.after(groups)
+    return Result("pairgraphtext", "cluster", properties, "Cluster", groups, used, diagnostics, stored, remarks, unused)
 
 
-def _add_threads(groups: list[dict[str, Any]], study: Study, model: PairGraphText, settings: Settings) -> None:
+def _add_threads(
+    groups: list[dict[str, Any]], study: Study, model: PairGraphText, ids: np.ndarray, settings: Settings
+) -> None:
     """Thread cluster i is described on the node of citizen cluster i; `psi` says how the two kinds meet."""
     labels, matrices, messages = model.column_labels_, study.matrices, study.corpus.messages
     words = keywords.top(matrices.Y, labels, 15, settings.keyword_score)
@@ -99,9 +107,10 @@ def _add_threads(groups: list[dict[str, Any]], study: Study, model: PairGraphTex
         linalg.binary(study.words.counts), thread, labels, model.column_centrality_, words, 5
     )
     for label, size in enumerate(np.bincount(labels[labels >= 0])):
-        if label == len(groups):
-            groups.append({"id": label, "size": 0})
-        groups[label] |= {
+        group = next((group for group in groups if group["id"] == ids[label]), None)
+        if group is None:
+            groups.append(group := {"id": int(ids[label]), "size": 0})
+        group |= {
             "threadCount": int(size),
             "threadKeywords": [matrices.words[word] for word in words[label]],
             "centralThreads": [matrices.threads[row] for row in thread[central[label]]],

@@ -1,15 +1,19 @@
 """The similarity graph on a study."""
 
+from itertools import takewhile
+from typing import Any
+
 import numpy as np
 import polars as pl
 from scipy import sparse
 
+from ..analytics import placing
 from ..analytics.hierarchy import LEAST_GAIN
 from ..analytics.linalg import shared_columns
 from ..analytics.similarity import SimilarityGraph
 from ..records import Result
 from ..settings import Settings
-from . import summaries
+from . import features, summaries
 from .study import Study, once
 
 SIMILAR_EACH = 5  # SIMILAR_TO relationships from each citizen
@@ -47,8 +51,11 @@ def fit(study: Study, settings: Settings) -> SimilarityGraph:
 def run(study: Study, settings: Settings) -> Result:
     citizens, model = study.corpus.citizens, fit(study, settings)
     labels, tree = model.labels_, model.hierarchy_
-    table = summaries.labelled(citizens, "community", labels, Centrality=model.centrality_)
+    lineage = study.lineages["similarity"]
+    ids = lineage.ids("Citizen", citizens, labels)
+    table = summaries.labelled(citizens, "community", ids[labels], Centrality=model.centrality_)
     table = table.with_columns(communityPath=pl.Series(tree.paths(), dtype=pl.String))
+    groups = summaries.groups(study, labels, ids, lineage.names, model.centrality_, settings)
     near = model.most_similar(SIMILAR_EACH).tocoo()
     score = pl.Series(near.data, dtype=pl.Float64).round(3)
     similar = pl.DataFrame(
@@ -68,10 +75,35 @@ def run(study: Study, settings: Settings) -> Result:
         "community",
         {"Citizen": table},
         "Community",
-        summaries.groups(study, labels, model.centrality_, settings),
+        groups,
         model.get_params(),
         {"modularity": model.modularity_, "parts": model.parts_, "natural": tree.natural},
-        {"leaves": tree.leaves.astype(np.int32), "parents": tree.parents},
-        remarks,
+        _stored(study, model, table["communityPath"], settings.seed) | {"ids": ids[:-1]},
+        remarks + summaries.lost(lineage, ids),
+        lineage.after(groups),
         similar=similar,
     )
+
+
+def _trunk(paths: list[list[str]]) -> str:
+    """The part of their path that a community's members share."""
+    return ".".join(turns[0] for turns in takewhile(lambda turns: len(set(turns)) == 1, zip(*paths, strict=False)))
+
+
+def _stored(study: Study, model: SimilarityGraph, paths: pl.Series, seed: int) -> dict[str, Any]:
+    matrices, labels, tree = study.matrices, model.labels_, model.hierarchy_
+    parts = features.for_communities(matrices, model.parts_)
+    profiles, rule = placing.profile_communities({name: matrix for name, (matrix, _) in parts.items()}, labels, seed)
+    branches = (
+        [path.split(".") for path in paths.filter(labels == label).unique()] for label in range(labels.max() + 1)
+    )
+    return {
+        "Citizen.leaves": tree.leaves.astype(np.int32),
+        "parents": tree.parents,
+        "paths": [_trunk(each) for each in branches],
+        "parts": model.parts_,
+        **{kind: getattr(matrices, kind) for kind in ("threads", "sites", "entities")},
+        **profiles,
+        **rule,
+        **study.reading(),
+    }

@@ -9,8 +9,8 @@ from ..errors import InputError
 from ..graphdb import query
 from ..graphdb.connection import Database
 from ..ingest.members import Members
-
-LABELS = ("faction", "cluster", "community")
+from ..records import LABELS
+from . import privacy
 
 
 @dataclass
@@ -26,10 +26,19 @@ class Evaluation:
     confusion: dict[Any, dict[str, int]]
 
 
+def from_property(db: Database, name: str) -> Members:
+    """The classes that a citizen property holds, such as one of the analyst's facts."""
+    classes = {id: str(value) for id, _, value in query.citizen_property(db, name) if value is not None}
+    if not classes:
+        raise InputError(f"No citizen has the property {name!r}. Load it with: factiongraph ingest --facts FILE")
+    return Members(f"the property {name}", classes, {id: [id] for id in classes})
+
+
 def evaluate(db: Database, truth: Members, properties: list[str]) -> list[Evaluation]:
     """With no `properties`, score each method's label that the graph holds."""
     evaluations = []
-    for name in properties or LABELS:
+    truth.forms = truth.forms or privacy.forms(db, list(truth.classes))
+    for name in properties or LABELS.values():
         rows = query.citizen_property(db, name)
         if any(isinstance(value, list) for _, _, value in rows):
             raise InputError(f"{name} holds lists, so it is no label.")

@@ -6,30 +6,18 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from ..analytics import hierarchy
 from ..analytics.factions.model import FactionModel
-from ..analytics.matrices import Matrices
 from ..errors import TooLittleData
-from ..records import Result
+from ..records import Result, Verdict
 from ..settings import Settings
-from . import clusters, communities, summaries, verdict
+from . import clusters, communities, features, reasons, summaries, verdict
 from .study import Study
 
 
 def estimator(settings: Settings) -> FactionModel:
     return FactionModel(settings.k, random_state=settings.seed)
-
-
-def evidence(matrices: Matrices) -> dict[str, Any]:
-    """The arguments of `FactionModel.fit`. Names and cited sites count as words."""
-    return {
-        "ties": {kind: ties for kind, ties in matrices.ties.items() if kind != "reply"},
-        "replies": matrices.replies,
-        "words": sparse.hstack([matrices.X, matrices.N, matrices.cited], format="csr"),
-        "attendance": matrices.A,
-    }
 
 
 def fit(study: Study, settings: Settings) -> FactionModel:
@@ -40,29 +28,32 @@ def fit(study: Study, settings: Settings) -> FactionModel:
         alike = communities.fit(study, settings)
         tree, similarity = alike.hierarchy_, alike.graph_.matrix if isinstance(alike.graph_, hierarchy.Edges) else None
         starts += [tree.cut(k) for k in ([settings.k] if settings.k else range(2, min(tree.natural, 20) + 1))]
-    return estimator(settings).fit(**evidence(study.matrices), known=study.known, starts=starts, similarity=similarity)
+    lineage = study.lineages["factions"]
+    earlier = lineage.before("Citizen", study.corpus.citizens) if lineage.steady else None
+    evidence = features.for_factions(study.matrices)
+    return estimator(settings).fit(**evidence, known=study.known, starts=starts, similarity=similarity, earlier=earlier)
 
 
 def run(study: Study, settings: Settings) -> Result:
-    model, matrices = fit(study, settings), study.matrices
+    model, citizens, lineage = fit(study, settings), study.corpus.citizens, study.lineages["factions"]
     labels, centrality = model.labels_, model.confidence_
     if model.n_clusters_:
         with suppress(TooLittleData):  # without a similarity graph, the surest members are the most central
             centrality = hierarchy.centrality(communities.fit(study, settings).graph_, labels)
 
-    groups = summaries.groups(study, labels, centrality, settings)
-    given_names = {label: str(name) for name, label in model.known_labels_.items()}
+    ids = lineage.ids("Citizen", citizens, labels)
+    known_names = {int(ids[label]): str(name) for name, label in model.known_labels_.items()}
+    given = {id: name for id, name in lineage.names.items() if name not in known_names.values()} | known_names
+    groups = summaries.groups(study, labels, ids, given, centrality, settings)
     for label, group in enumerate(groups):
-        group["name"] = given_names.get(label, group["name"])
         group["stability"] = round(float(model.stability_[label]), 3)
         group["confidence"] = round(float(model.confidence_[labels == label].mean()), 3)
-    known = np.isin(np.arange(len(labels)), list(study.known))
-    table = summaries.labelled(
-        study.corpus.citizens, "faction", labels, Confidence=model.confidence_, Centrality=centrality
-    )
+    known = pl.Series(np.isin(np.arange(len(labels)), list(study.known)))
+    table = summaries.labelled(citizens, "faction", ids[labels], Confidence=model.confidence_, Centrality=centrality)
     table = table.with_columns(
         factionName=pl.Series([*(group["name"] for group in groups), None], dtype=pl.String).gather(labels),
-        factionBasis=pl.when(pl.col("faction").is_not_null()).then(pl.Series(np.where(known, "known", "fitted"))),
+        factionBasis=pl.when(known).then(pl.lit("known")).otherwise("factionBasis"),
+        factionAnswer=pl.lit(None, pl.String),
     )
 
     diagnostics: dict[str, Any] = {
@@ -72,17 +63,46 @@ def run(study: Study, settings: Settings) -> Result:
         "shares": model.shares_,
     }
     stored: dict[str, Any] = {}
-    remarks = verdict.explain(model)
+    remarks = verdict.explain(model, ids)
     if model.n_clusters_:
-        diagnostics |= {
-            "start": model.start_,
-            "mixing": {kind: mixing.tolist() for kind, mixing in model.mixing_.items()},
-        }
-        stored = {"memberships": model.memberships_.astype(np.float32), "calibration": asdict(model.calibration_)}
-        if model.word_model_:
-            stored |= model.word_model_ | {"features": [*matrices.stems, *matrices.entities, *matrices.sites]}
-        remarks += summaries.unplaced(labels, {}, "they have no tie and no words")
-    used = {**model.get_params(), "known": len(study.known)}
+        mixing = {kind: mixing.tolist() for kind, mixing in model.mixing_.items()}
+        diagnostics |= {"start": model.start_, "mixing": mixing, "ids": ids[:-1].tolist()}
+        stored = _stored(study, model, ids)
+        table = table.with_columns(factionAnswer=_answers(study, model, table, stored["spellings"]))
+        remarks += summaries.unplaced(labels, {}, "they have no tie and no words") + summaries.lost(lineage, ids)
+    used, unused = {**model.get_params(), "known": len(study.known)}, lineage.after(groups)
     return Result(
-        "factions", "faction", {"Citizen": table}, "Faction", groups, used, diagnostics, stored, remarks, joined=True
+        "factions", "faction", {"Citizen": table}, "Faction", groups, used, diagnostics, stored, remarks, unused, True
     )
+
+
+def _stored(study: Study, model: FactionModel, ids: np.ndarray) -> dict[str, Any]:
+    matrices, columns = study.matrices, len(model.frozen_.arrays["prior"])
+    memberships, column_ids = np.zeros((len(model.labels_), columns), np.float32), np.full(columns, -1)
+    memberships[:, model.columns_] = model.memberships_ * (model.labels_ >= 0)[:, None]
+    column_ids[model.columns_] = ids[:-1]
+    sites = [f"@{site.partition(':')[2]}" if ":" in site else site for site in matrices.sites]
+    return {
+        **model.frozen_.arrays,
+        **study.reading(),
+        "Citizen.memberships": memberships,
+        "ids": column_ids,
+        "threads": matrices.threads,
+        "features": features.word_ids(matrices),
+        "spellings": [*matrices.words, *study.corpus.entities["name"], *sites],
+    }
+
+
+def _answers(study: Study, model: FactionModel, table: pl.DataFrame, spellings: list[str]) -> pl.Series:
+    """What a lookup will say of each citizen."""
+    legend = reasons.Legend(study.corpus, study.matrices, table["faction"].fill_null(-1).to_numpy(), spellings)
+    why = reasons.explain(model.frozen_, model.judgement_, np.append(model.columns_, -1)[model.labels_], legend)
+    for row in study.known:
+        why[row].insert(0, "Given as a known member")
+    for row in np.flatnonzero(model.kept_).tolist():
+        why[row].insert(0, "Kept from the run before: the evidence now leans elsewhere, but only slightly")
+    rows = enumerate(table.select("faction", "factionConfidence", "factionBasis").iter_rows())
+    verdicts = (
+        Verdict(study.number, id, sure, basis, why[row]) if row in why else None for row, (id, sure, basis) in rows
+    )
+    return pl.Series([verdict and verdict.dump() for verdict in verdicts], dtype=pl.String)

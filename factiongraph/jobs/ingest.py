@@ -1,42 +1,52 @@
 """Loading tables that have been read and checked."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import polars as pl
 
 from ..errors import InputError
-from ..graphdb import entities, load, repair, schema
+from ..graphdb import citizens, entities, imports, load, schema, threads
 from ..graphdb.connection import Transaction
-from ..graphdb.lease import Writer
-from ..ingest import copies, text, threads
+from ..graphdb.lease import Writer, count_changes
+from ..graphdb.load import Stored
+from ..ingest import copies
+from ..ingest.facts import FactTable
 from ..ingest.files import BATCH_ROWS
 from ..ingest.links import LinkTable
 from ..ingest.matcher import EntityMatcher
 from ..ingest.messages import MessageTable
 from ..ingest.tables import Import
-from ..progress import Progress
-from ..records import Account, Batch, Message
+from ..progress import Advance, Progress
+from ..records import Account, Batch, Link, Version
+from . import facts, messages, placing, privacy
+from .models import Models
 
 
-def load_all(writer: Writer, imports: list[Import], progress: Progress) -> list[Account]:
-    for item in imports:
+def load_all(writer: Writer, items: list[Import], progress: Progress, models: Models | None = None) -> list[Account]:
+    """With `models`, each import's new citizens and threads are placed with them."""
+    for item in items:
         table, account = item.table, item.table.account
+        for screen in privacy.screens(writer.db):
+            table.screen(screen)
         known = _already_stored(writer, table) if isinstance(table, MessageTable) else set()
+        rows = facts.match(writer.db, table) if isinstance(table, FactTable) else []
         about = {"file": account.file, "sha256": item.sha256, "source": item.source, "kind": account.kind}
-        writer.commit(partial(load.record_import, id=account.id, properties=about))
+        writer.commit(partial(imports.record, id=account.id, properties=about))
         with progress.step(f"Loading {account.kind}", account.read) as advance:
-            if isinstance(table, LinkTable):
-                for citizens, links in table.batches():
-                    advance(_load_links(writer, account, citizens, links))
+            if isinstance(table, FactTable):
+                facts.load(writer, account, rows)
+                touched = placing.Touched()
+            elif isinstance(table, LinkTable):
+                touched = _load_links(writer, table, advance)
             else:
-                matcher = EntityMatcher(entities.stored(writer.db))
-                for batch in table.batches():
-                    _load_messages(writer, account, batch, known, matcher)
-                    advance(len(batch.messages))
-                _repair_threads(writer, table)
-        writer.commit(partial(load.finish_import, id=account.id))
+                touched = _load_messages(writer, table, known, advance)
+        facts.bring_to(writer, touched.citizens)
+        if models:
+            account.placed = placing.place(writer, models, touched, progress)
+        writer.commit(partial(imports.finish, id=account.id))
     schema.index_text(writer.db)
-    return [item.table.account for item in imports]
+    return [item.table.account for item in items]
 
 
 def _already_stored(writer: Writer, table: MessageTable) -> set[str]:
@@ -65,53 +75,65 @@ def _already_stored(writer: Writer, table: MessageTable) -> set[str]:
     return known
 
 
-def _load_messages(writer: Writer, account: Account, batch: Batch, known: set[str], matcher: EntityMatcher) -> None:
+def _load_messages(writer: Writer, table: MessageTable, known: set[str], advance: Advance) -> placing.Touched:
+    matcher, outline = EntityMatcher(entities.stored(writer.db)), table.outline
+    for batch in table.batches():
+        _load_batch(writer, table.account, batch, known, matcher)
+        advance(len(batch.messages))
+    settled = messages.settle_threads(writer)
+    for part in messages.batches(outline.filter(pl.col("parent").is_null())["thread"].unique().to_list()):
+        if guessed := threads.guessed(writer.db, part):
+            writer.commit(partial(threads.relabel, ids=guessed))
+    authors = outline["author"].drop_nulls().unique().to_list()
+    return placing.Touched(authors, outline["id"].to_list(), settled)
+
+
+def _load_batch(writer: Writer, account: Account, batch: Batch, known: set[str], matcher: EntityMatcher) -> None:
     repeated = list({message.id for message in batch.messages} & known)
     stored = load.stored_messages(writer.db, repeated) if repeated else {}
-    latest = dict(stored)
-    for message in batch.messages:
-        before = latest.get(message.id)
-        latest[message.id] = after = copies.merge(before, message) if before else message
-        account.added += before is None
-        account.present += before == after
-        account.updated += before not in (None, after)
-    known.update(latest)
-    changed: list[Message] = [message for id, message in latest.items() if stored.get(id) != message]
+    latest, fresh, astray = dict(stored), {}, []
+    for copy in batch.messages:
+        if copy.id not in latest and copy.id not in fresh:
+            fresh[copy.id] = copy
+            account.added += 1
+            continue
+        before = latest.get(copy.id) or Stored(fresh[copy.id], [Version([account.id], fresh[copy.id].unplaced())])
+        versions = copies.distinct([*before.versions, Version([account.id], copy.unplaced())])
+        merged = copies.merge(versions, before.message, copy)
+        latest[copy.id] = Stored(merged, versions)
+        account.present += merged == before.message
+        account.updated += merged != before.message
+        if merged.thread != copy.thread:
+            astray.append(copy.thread)
+    known.update(fresh)
+    created = [latest[id].message if id in latest else message for id, message in fresh.items()]
+    write = messages.writing(created, [(stored.get(id), now) for id, now in latest.items()], matcher, account.id)
 
-    ids = [message.id for message in changed]
-    texts = pl.Series([message.text for message in changed], dtype=pl.String)
-    sources = pl.Series(ids, dtype=pl.String).str.extract("^([^:]*)")
-    found = {"sites": text.sites(texts), "handles": text.handles(texts, sources), "entities": matcher.mentions(texts)}
-    references = {kind: [(ids[row], target) for row, target in pairs] for kind, pairs in found.items()}
-    write = Batch(changed, batch.citizens, batch.threads)
-    writer.commit(lambda tx: load.write_messages(tx, write, stored, references, account.id), data=bool(changed))
+    def work(tx: Transaction) -> None:
+        citizens.write(tx, batch.citizens, account.id)
+        write(tx)
+        if astray:  # what these rows say of their thread is put there, and follows them when it is settled
+            threads.create(tx, astray)
+            threads.unsettle(tx, astray)
+        threads.add_claims(tx, [(account.id, claim) for claim in batch.claims])
 
-
-def _repair_threads(writer: Writer, table: MessageTable) -> None:
-    touched = set(table.outline["thread"].unique())
-    while misplaced := repair.misplaced(writer.db):
-        chains = pl.DataFrame({"id": list(misplaced), "parent": list(misplaced.values())})
-        ends = threads.settle(chains.with_columns(thread=pl.lit(None, pl.String)))
-        moves = ends.filter(pl.col("id") != pl.col("thread")).select("id", "thread").rows()
-        writer.commit(partial(repair.move, moves=moves), data=True)
-        touched.update(ends["thread"])
-    if wrong := repair.mislabelled(writer.db, list(touched)):
-        for start in range(0, len(wrong), BATCH_ROWS):
-            writer.commit(partial(repair.relabel, ids=wrong[start : start + BATCH_ROWS]), data=True)
+    writer.commit(work)
 
 
-def _load_links(
-    writer: Writer,
-    account: Account,
-    citizens: list[tuple[str, str, str]],
-    links: list[tuple[str, str, str, float, int]],
-) -> int:
-    def work(tx: Transaction) -> dict[str, int]:
-        load.write_citizens(tx, citizens)
-        return load.write_links(tx, links, account.id)
+def _load_links(writer: Writer, table: LinkTable, advance: Advance) -> placing.Touched:
+    account, everyone = table.account, set[str]()
 
-    rows = writer.commit(work, data=True)
-    account.added += rows.get("added", 0)
-    account.updated += rows.get("updated", 0)
-    account.present += rows.get("present", 0)
-    return sum(rows.values())
+    def work(tx: Transaction, ends: Sequence[tuple[str, str, str]], links: list[Link]) -> dict[str, int]:
+        citizens.write(tx, ends, account.id)
+        rows = citizens.write_links(tx, links, account.id)
+        count_changes(tx, min(len(links), rows.get("added", 0) + rows.get("updated", 0)))
+        return rows
+
+    for ends, links in table.batches():
+        rows = writer.commit(partial(work, ends=ends, links=links))
+        account.added += rows.get("added", 0)
+        account.updated += rows.get("updated", 0)
+        account.present += rows.get("present", 0)
+        everyone.update(person.id for person in ends)
+        advance(sum(rows.values()))
+    return placing.Touched(sorted(everyone))

@@ -6,7 +6,9 @@ from ..graphdb import entities
 from ..graphdb.lease import Writer
 from ..ingest import language, names, tagger
 from ..ingest.matcher import EntityMatcher
+from ..ingest.screens import ANY
 from ..progress import Progress
+from . import privacy
 
 
 def refresh(writer: Writer, messages: pl.DataFrame, languages: pl.Series, progress: Progress) -> None:
@@ -22,6 +24,8 @@ def refresh(writer: Writer, messages: pl.DataFrame, languages: pl.Series, progre
         learnt = names.learn(
             (tag for found in tags.values() for tag in found), tagger.readable(sample["text"]), stop_words
         )
+        for screen in privacy.erased(writer.db):
+            learnt = [entity for entity in learnt if not any(screen.knows(ANY, name) for name in entity.aliases)]
         hits = EntityMatcher(learnt).mentions(messages["text"])
         mentions = pl.DataFrame(hits, schema={"row": pl.Int64, "id": pl.String}, orient="row")
         entities.replace(writer, learnt, mentions.select("id", other=messages["id"].gather(mentions["row"])))

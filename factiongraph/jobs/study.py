@@ -1,5 +1,6 @@
 """What the methods work on: the stored corpus with its words and matrices."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -18,7 +19,9 @@ from ..ingest import language, words
 from ..progress import Progress
 from ..records import Corpus, Words
 from ..settings import Settings
-from . import names
+from . import features, names
+from .lineage import Lineage
+from .slices import Slice
 
 T = TypeVar("T")
 
@@ -32,7 +35,14 @@ class Study:
     favourite_wall: np.ndarray
     attention_ratio: np.ndarray
     known: dict[int, str] = field(default_factory=dict)  # citizen's row → the side that the analyst gave
+    lineages: defaultdict[str, Lineage] = field(default_factory=lambda: defaultdict(Lineage))  # by method
+    number: int = 0  # of the run that this is for
     fitted: dict[tuple[Any, Settings], Any] = field(default_factory=dict)
+
+    def reading(self) -> dict[str, Any]:
+        """What a stored model needs to read new messages as these were read."""
+        entities = self.corpus.entities
+        return {"languages": self.words.languages or ["en"], "aliases": entities.select("id", "aliases").rows()}
 
     def measures(self) -> pl.DataFrame:
         """The properties that every citizen gets, whatever the method."""
@@ -57,20 +67,29 @@ def once(fit: Callable[[Study, Settings], T]) -> Callable[[Study, Settings], T]:
 
 
 def read(
-    db: Database, progress: Progress, *, writer: Writer | None = None, comments_only: bool = False, seed: int = 0
+    db: Database,
+    progress: Progress,
+    *,
+    writer: Writer | None = None,
+    comments_only: bool = False,
+    seed: int = 0,
+    part: Slice | None = None,
 ) -> Study:
-    """Export the graph. Given a `writer`, first bring its names up to date."""
+    """Export the graph, or a `part` of it. Given a `writer`, first bring its names up to date."""
     with progress.step("Exporting the graph"):
         corpus = schema.consistent(db, lambda: export.corpus(db))
-    messages = corpus.messages
-    with progress.step("Counting words", len(messages)) as advance:
-        languages = language.identify(messages["text"])
-        counted = words.count_words(_with_titles(corpus), languages, advance)
-    state = schema.marker(db)
+    if part:
+        part.cut(corpus)  # a mistake in it shows before the slow steps
+    state, languages = schema.marker(db), None
     if writer and state.get("namesRevision") != state["dataRevision"]:
-        names.refresh(writer, messages, languages, progress)
-        corpus.entities, corpus.mentions = export.mentions(db, messages)
-
+        languages = language.identify(corpus.messages["text"])
+        names.refresh(writer, corpus.messages, languages, progress)
+        corpus.entities, corpus.mentions = export.mentions(db, corpus.messages)
+    if part and not part.whole:
+        corpus, languages = part.cut(corpus), None
+    with progress.step("Counting words", len(corpus.messages)) as advance:
+        languages = language.identify(corpus.messages["text"]) if languages is None else languages
+        counted = words.count_words(features.texts(corpus), languages, advance)
     with progress.step("Building matrices"):
         return of(corpus, counted, comments_only, seed)
 
@@ -86,13 +105,3 @@ def of(corpus: Corpus, counted: Words, comments_only: bool = False, seed: int = 
     counts = membership(np.where(post & commenter[author], -1, author), len(corpus.citizens)) @ in_thread
     favourite, ratio = attention.attention(counts @ built.thread_walls, built.citizens, seed)
     return Study(corpus, counted, built, comments, favourite, ratio)
-
-
-def _with_titles(corpus: Corpus) -> pl.Series:
-    """A thread's title counts among the words of its opening post."""
-    if not corpus.threads["title"].count():
-        return corpus.messages["text"]
-    title = pl.when("post").then(corpus.threads["title"].gather(corpus.messages["thread"]))
-    return corpus.messages.select(pl.concat_str(title, "text", separator="\n", ignore_nulls=True).replace("", None))[
-        :, 0
-    ]

@@ -15,7 +15,7 @@ _TESTS = {
 }
 
 
-def explain(model: FactionModel) -> list[str]:
+def explain(model: FactionModel, ids: np.ndarray) -> list[str]:
     if not model.n_clusters_:
         return [
             f"There are no clear factions. {_why_none(model)}",
@@ -34,9 +34,11 @@ def explain(model: FactionModel) -> list[str]:
         sentences.append(
             f"The number of factions best predicts held-out ties for its cost ({scores}); --k sets another."
         )
-    if len(shaky := np.flatnonzero(model.stability_ < UNSTABLE)):
+    if len(shaky := ids[np.flatnonzero(model.stability_ < UNSTABLE)]):
         which = ", ".join(map(str, shaky))
         sentences.append(f"Do not trust faction{'s' * (len(shaky) > 1)} {which}: stability is under {UNSTABLE}.")
+    if kept := int(model.kept_.sum()):
+        sentences.append(f"{kept:,} stay in their earlier faction, because the evidence for moving them is slight.")
     return sentences
 
 

@@ -15,9 +15,7 @@ from .odds import WORD_WEIGHT, Calibration
 from .refine import Solution, prior
 
 
-def freeze(
-    evidence: Evidence, solution: Solution, calibration: Calibration, seen: Observed
-) -> FrozenFactions:
+def freeze(evidence: Evidence, solution: Solution, calibration: Calibration, seen: Observed) -> FrozenFactions:
     R, replies, attendance = solution.memberships, seen.replies, seen.attendance
     kinds = {name: kind for name, kind in {**evidence.ties, "openings": evidence.openings}.items() if kind is not None}
     arrays: dict[str, Any] = {"kinds": list(kinds), "echoes": evidence.echoes, "prior": prior(evidence, R)}

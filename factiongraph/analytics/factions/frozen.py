@@ -108,13 +108,17 @@ class FrozenFactions:
         """
         model, peer, size = self.arrays, ~replies.to_opening, len(R)
         room = rooms(model["replies.rooms"], threads, replies.times())
-        source, target, place = replies.source[peer], replies.target[peer], np.where(room < 0, -2 - replies.thread, room)[peer]
+        source, target, place = (
+            replies.source[peer],
+            replies.target[peer],
+            np.where(room < 0, -2 - replies.thread, room)[peer],
+        )
         if echoes:
             linked = np.concatenate([links.row.astype(np.int64) * size + links.col for links in echoes])
             one, other = np.divmod(np.setdiff1d(linked, replies.source.astype(np.int64) * size + replies.target), size)
             source, target, place = np.r_[source, one], np.r_[target, other], np.r_[place, np.full(len(one), -1)]
         row, other = np.r_[source, target], np.r_[target, source]
-        kept = R.any(axis=1)[other]
+        kept = R.sum(axis=1)[other] > 0
         (row, other, place), counts = linalg.distinct(row[kept], other[kept], np.tile(place, 2)[kept])
         mixing = model["replies.mixing"]
         scores = R[other] @ np.log(mixing).T - model["replies.present"][place.clip(-1)] @ (mixing - 1).T
@@ -125,8 +129,11 @@ class FrozenFactions:
         weight, mixing = np.log1p(counts.data / model[f"{name}.unit"]), model[f"{name}.mixing"]
         degree = np.bincount(np.r_[counts.row, counts.col], np.tile(weight, 2), len(R))
         damping = 1 + degree / SATURATION * ("words.weights" in model)
-        for way, row, other, rates in (("to", counts.row, counts.col, mixing.T), ("from", counts.col, counts.row, mixing)):
-            kept = R.any(axis=1)[other]
+        for way, row, other, rates in (
+            ("to", counts.row, counts.col, mixing.T),
+            ("from", counts.col, counts.row, mixing),
+        ):
+            kept = R.sum(axis=1)[other] > 0
             row, other = row[kept], other[kept]
             scores = R @ np.log(rates) - model[f"{name}.{way}"] @ (rates - 1)
             terms[f"{name} {way}"] = Term(row, other, weight[kept] / damping[row], scores, other)
@@ -139,6 +146,6 @@ def moments(thread: np.ndarray, time: np.ndarray) -> np.ndarray:
 
 
 def rooms(starts: np.ndarray, thread: np.ndarray, time: np.ndarray) -> np.ndarray:
-    """The slice of a thread that each time falls in, from the `moments` at which they start; -1 for a thread without."""
+    """The slice of its thread that each time falls in, given the `moments` at which they start; else -1."""
     room = np.searchsorted(starts, moments(thread, time), side="right") - 1
     return np.where(np.append(starts >> 33, -2)[room] == thread, room, -1)

@@ -167,7 +167,14 @@ class FactionModel(ClusterMixin, BaseEstimator):
         self.shares_: dict[str, float] = {}
         return self
 
-    def _found(self, evidence: Evidence, solution: Solution, stability: np.ndarray, classes: list[Any], earlier: np.ndarray | None) -> None:
+    def _found(
+        self,
+        evidence: Evidence,
+        solution: Solution,
+        stability: np.ndarray,
+        classes: list[Any],
+        earlier: np.ndarray | None,
+    ) -> None:
         known, R = evidence.known, solution.memberships
         probabilities = self.calibration_.probabilities(solution.log_odds)
         # The frozen model has the last word, so that it gives a fitted citizen and their double the same answer.

@@ -1,0 +1,39 @@
+"""Whole columns of cells as ids and people."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from ..errors import InputError
+from . import identity
+
+
+def ids(native: pl.Series, source: str) -> pl.Series:
+    made = (f"{source}:" + native).alias(native.name)
+    unusual = ((native.str.len_bytes() > identity.LONGEST) | native.str.contains("@", literal=True)).arg_true()
+    return made.scatter(unusual, [identity.id_of(value, source) for value in native.gather(unusual)])
+
+
+def each(cells: pl.Series, change: Callable[[str], str | None]) -> pl.Series:
+    """Apply a function once to each distinct value."""
+    old = cells.drop_nulls().unique()
+    return cells.replace_strict(old, pl.Series([change(value) for value in old], dtype=pl.String), default=None)
+
+
+def people(spelt: pl.Series, source: str, native: pl.Series | None = None) -> pl.DataFrame:
+    """The `id`, `name` and `handle` of each row's author; null where that is deleted or anonymous."""
+    rows = pl.DataFrame({"spelt": spelt, "native": spelt if native is None else native})
+    distinct = rows.unique()
+    found = [identity.person(name, source, key) or (None, None, None) for name, key in distinct.iter_rows()]
+    distinct = distinct.hstack(pl.DataFrame(found, dict.fromkeys(identity.Person._fields, pl.String), orient="row"))
+    return rows.join(distinct, on=rows.columns, nulls_equal=True, maintain_order="left").drop(rows.columns)
+
+
+def whole_ids(cells: pl.Series, lines: pl.Series, file: str, column: str) -> pl.Series:
+    """Ids without the `.0` of a float. One that has lost its last digits is an error."""
+    if len(rounded := cells.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$").arg_true()):
+        raise InputError(
+            f"{file}, line {lines[rounded[0]]}: the id {cells[rounded[0]]} in the column {column!r} was rounded, as "
+            "spreadsheets and floats do to long numbers. Go back to the original, and read that column as text."
+        )
+    return cells.str.replace(r"^(-?\d+)\.0$", "${1}")

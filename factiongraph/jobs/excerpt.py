@@ -1,0 +1,137 @@
+"""A few people's messages with what they point at, as a small corpus that the fit's own code turns into matrices."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from ..analytics import matrices
+from ..graphdb import context
+from ..graphdb.connection import Database
+from ..graphdb.context import Said
+from ..ingest import identity, language, text, words
+from ..records import Corpus, Message, Words
+from . import features
+from .models import Model
+
+
+@dataclass
+class Excerpt:
+    """Only the rows of those whose evidence was given are whole."""
+
+    corpus: Corpus
+    words: Words
+
+    @cached_property
+    def matrices(self) -> matrices.Matrices:
+        return matrices.build(self.corpus, self.words)
+
+
+def build(db: Database, said: Said, model: Model, titles: dict[str, str] | None = None) -> Excerpt:
+    """Words and names are read as `model` read them. `titles` are those of threads that are not stored."""
+    own = {message.id: message for message in said.messages}
+    texts = pl.Series([message.text for message in own.values()], dtype=pl.String)
+    handles = text.handles(list(own.values()), texts)
+    parents = {message.parent for message in own.values() if message.parent and message.parent not in own}
+    near = context.around(
+        db, list(parents), list({message.thread for message in own.values()}), list({handle for _, handle in handles})
+    )
+    names, posts = dict(said.names), set(said.posts)
+    messages = _with_context(own, near, names, posts)
+    bearers = defaultdict(set)
+    for handle, id, name in near.handles:
+        bearers[handle].add(id)
+        names[id] = name
+    for id, name in said.names.items() if handles else ():
+        bearers[identity.handle_of(name or "", id.partition(":")[0])].add(id)
+
+    citizen, row = _numbered(names), _numbered(messages)
+    about = {id: (title, None) for id, title in (titles or {}).items()} | {id: (t, w) for id, t, w, _ in near.threads}
+    thread = _numbered(message.thread for message in messages.values())
+    described = [about.get(id, (None, None)) for id in thread]
+    wall = _numbered(name for _, name in described if name)
+    mentions = model.matcher.mentions(texts)
+    cited = [*text.sites(texts), *((number, handle) for number, handle in handles if handle not in bearers)]
+    entity, outside = _numbered(id for _, id in mentions), _numbered(id for _, id in cited)
+    addressed = [(number, id) for number, handle in handles for id in bearers.get(handle, ())]
+    listed = messages.values()
+    corpus = Corpus(
+        citizens=_table(id=list(names), name=list(names.values())),
+        walls=_table(id=list(wall), name=list(wall)),
+        threads=_table(
+            id=list(thread), title=[title for title, _ in described], wall=_rows(wall, (w for _, w in described))
+        ),
+        messages=_table(
+            id=list(messages),
+            author=_rows(citizen, (message.author for message in listed)),
+            thread=_rows(thread, (message.thread for message in listed)),
+            parent=_rows(row, (message.parent for message in listed)),
+            orphan=np.array([bool(message.parent) and message.parent not in row for message in listed], bool),
+            post=np.array([id in posts for id in messages], bool),
+            created_at=np.array([message.created_at or 0 for message in listed], np.int64),
+            text=[message.text for message in listed],
+        ),
+        entities=_table(id=list(entity)),
+        mentions=_pairs(mentions, len(row), entity),
+        addresses=_pairs(addressed, len(row), citizen),
+        outside=_table(id=list(outside)),
+        citations=_pairs(cited, len(row), outside),
+        links=_links(said, citizen),
+    )
+    written = features.texts(corpus)
+    return Excerpt(corpus, words.count_all(written, language.choose(written, model.arrays["languages"])))
+
+
+def _with_context(
+    own: dict[str, Message], near: context.Around, names: dict[str, str], posts: set[str]
+) -> dict[str, Message]:
+    """The messages, and after them their stored parents and opening posts, without text."""
+    stored = {}
+    for id, thread, author, name, post, at in near.messages:
+        if id not in own:
+            # Whom these answer in turn is not known here, so each counts as a reply whose parent is missing.
+            stored[id] = Message(id, thread, False, None if post else "?", author, at, None, None, None, {})
+            posts.update([id] * post)
+            if author:
+                names[author] = name
+    messages = {}
+    for id, message in own.items():
+        if message.thread_inferred and message.thread in stored:
+            message = message._replace(thread=stored[message.thread].thread)
+        if message.created_at is None and message.parent in stored:
+            message = message._replace(created_at=stored[message.parent].created_at)
+        messages[id] = message
+    return messages | stored
+
+
+def _numbered(keys: Iterable[str]) -> dict[str, int]:
+    return {key: number for number, key in enumerate(dict.fromkeys(keys))}
+
+
+def _rows(numbers: dict[Any, int], keys: Iterable[str | None]) -> np.ndarray:
+    return np.array([numbers.get(key, -1) for key in keys], np.int32)
+
+
+def _table(**columns: list[Any] | np.ndarray) -> pl.DataFrame:
+    return pl.DataFrame(
+        [pl.Series(name, cells, pl.String if isinstance(cells, list) else None) for name, cells in columns.items()]
+    )
+
+
+def _pairs(pairs: Sequence[tuple[int, str]], rows: int, columns: dict[str, int]) -> sparse.csr_array:
+    where = np.array([row for row, _ in pairs], np.int32), _rows(columns, (key for _, key in pairs))
+    return sparse.csr_array((np.ones(len(pairs), np.float32), where), (rows, len(columns)))
+
+
+def _links(said: Said, citizen: dict[str, int]) -> dict[str, sparse.csr_array]:
+    kinds = defaultdict(list)
+    for link in said.links:
+        kinds[link.kind].append((link.weight, citizen[link.source], citizen[link.target]))
+    columns = {kind: list(zip(*rows, strict=True)) for kind, rows in sorted(kinds.items())}
+    size = len(citizen)
+    return {kind: sparse.csr_array((w, (a, b)), (size, size), dtype=np.float32) for kind, (w, a, b) in columns.items()}

@@ -1,0 +1,56 @@
+"""What each method reads from the matrices: the same for a fit as for someone who is placed with it later."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from ..analytics import linalg
+from ..analytics.matrices import Matrices
+from ..records import Corpus
+
+
+def texts(corpus: Corpus) -> pl.Series:
+    """A thread's title counts among the words of its opening post."""
+    if not corpus.threads["title"].count():
+        return corpus.messages["text"]
+    title = pl.when("post").then(corpus.threads["title"].gather(corpus.messages["thread"]))
+    joined = pl.concat_str(title, "text", separator="\n", ignore_nulls=True)
+    return corpus.messages.select(joined.replace("", None))[:, 0]
+
+
+def for_factions(matrices: Matrices) -> dict[str, Any]:
+    """The arguments of `FactionModel.fit`. Names and cited sites count as words."""
+    return {
+        "ties": {kind: ties for kind, ties in matrices.ties.items() if kind != "reply"},
+        "replies": matrices.replies,
+        "words": sparse.hstack([matrices.X, matrices.N, matrices.cited], format="csr"),
+        "attendance": matrices.A,
+    }
+
+
+def word_ids(matrices: Matrices) -> list[str]:
+    """What the columns of those words are. No stem holds a colon."""
+    return [*matrices.stems, *(f"name:{id}" for id in matrices.entities), *(f"site:{id}" for id in matrices.sites)]
+
+
+def tie_graph(matrices: Matrices) -> sparse.csr_array:
+    """What pairGraphText reads in place of A, where threads do not tell citizens apart."""
+    ties = matrices.all_ties()
+    ties = ties + ties.T
+    return linalg.with_data(ties, np.log1p(ties.data))
+
+
+def for_communities(matrices: Matrices, parts: list[str]) -> dict[str, tuple[sparse.csr_array, str]]:
+    """For these parts of the similarity graph, each matrix that it reads, and which list of ids its columns are."""
+    ties = matrices.all_ties()
+    offered = {
+        "Citizen.cocit": ("cocit", sparse.csr_array(ties.T), "citizens"),
+        "Citizen.coref": ("coref", ties, "citizens"),
+        "coref.threads": ("coref", matrices.A, "threads"),
+        "coref.sites": ("coref", matrices.cited, "sites"),
+        "lingcoref": ("lingcoref", matrices.N, "entities"),
+        "lingcocit": ("lingcocit", matrices.N_received, "entities"),
+    }
+    return {name: (matrix, columns) for name, (part, matrix, columns) in offered.items() if part in parts}
