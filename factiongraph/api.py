@@ -285,10 +285,10 @@ class Graph:
     ) -> tuple[list[str], list[list[Any]]]:
         """Like `query`, but as the column names and a list of rows."""
         if not write:
-            return query.run(self._db(), cypher, parameters or {}, write=False)
+            return query.run(self._db(), cypher, parameters or {})
         with self._writing("a query") as writer:
             writer.commit(lambda tx: lease.count_changes(tx, 1))  # it may change what the labels rest on
-            return query.run(writer.db, cypher, parameters or {}, write=True)
+            return query.run(writer.db, cypher, parameters or {}, writer.token)
 
     def matrices(self, *, comments_only: bool = False) -> Matrices:
         """The graph as sparse matrices, with the ids of their rows and columns. Names are those last learnt."""

@@ -12,7 +12,13 @@ from factiongraph.cli import main
 from factiongraph.demo import debate
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=30, phases=[Phase.explicit, Phase.generate] if os.environ.get("NOSHRINK") else list(Phase), suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=30,
+    phases=[Phase.explicit, Phase.generate] if os.environ.get("NOSHRINK") else list(Phase),
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
@@ -40,7 +46,9 @@ def wipe(shared_graph):
         everything = "MATCH (n) WHERE NOT n:FactionGraph CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 20000 ROWS"
         shared_graph.rows(everything, write=True)
         forgotten = ("sources", "undone", "pseudonyms", "keyFingerprint", "lastErasure")
-        shared_graph.rows(f"MATCH (m:FactionGraph) REMOVE {', '.join(f'm.{name}' for name in forgotten)}", write=True)
+        shared_graph.rows(
+            f"MATCH (m:FactionGraph {{id: 'marker'}}) REMOVE {', '.join(f'm.{name}' for name in forgotten)}", write=True
+        )
 
     return wipe
 
@@ -82,10 +90,16 @@ def small_debate(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def halves(small_debate):
+def clear_debate(tmp_path_factory):
+    """Large enough that its sides still show when a part is missing."""
+    return debate.write(tmp_path_factory.mktemp("debate"), 1500, seed=1)
+
+
+@pytest.fixture(scope="session")
+def halves(clear_debate):
     """The debate without every fifth author and its last threads, and the rest of it."""
-    table = pl.read_csv(small_debate)
-    late = (pl.col("author").rank("dense") % 5 == 0) | (pl.col("thread_id").rank("dense") > 37)
+    table = pl.read_csv(clear_debate)
+    late = (pl.col("author").rank("dense") % 5 == 0) | (pl.col("thread_id").rank("dense", descending=True) <= 3)
     return table.filter(~late), table.filter(late)
 
 

@@ -142,6 +142,11 @@ def test_no_clear_factions_writes_none_unless_k_insists(graph, small_debate):
     assert value(graph, left) == 0
 
 
+def test_hostile_sides_are_not_traded_for_topics_by_answers_to_opening_posts(graph, small_debate):
+    graph.analyze(small_debate, k=2)
+    assert graph.evaluate(small_debate.with_name("sides.csv"), "faction")[0].ami > 0.7
+
+
 def test_links_alone(graph):
     pairs = [(f"{side}{i}", f"{side}{j}") for side in "ab" for i in range(6) for j in range(6) if i != j]
     graph.analyze(pl.DataFrame([*pairs, ("a0", "b0")], ["source", "target"], orient="row"), k=2)

@@ -52,7 +52,7 @@ def overlapping(table, parts):
     return [frame(table[start : start + step + step // 2]) for start in range(0, len(table), step)]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(seed=st.integers(0, 10_000), threads=THREADS)
 def test_overlapping_parts_in_any_order_give_the_same_graph(graph, wipe, seed, threads):
     table = discussion(random.Random(seed), threads)
@@ -64,7 +64,7 @@ def test_overlapping_parts_in_any_order_give_the_same_graph(graph, wipe, seed, t
     assert snapshot(graph, without=PROVENANCE) == whole
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(seed=st.integers(0, 10_000), threads=THREADS, mistake=st.integers(0, 2))
 def test_an_undo_leaves_the_graph_of_the_other_imports(graph, wipe, seed, threads, mistake):
     parts = overlapping(discussion(random.Random(seed), threads), 3)

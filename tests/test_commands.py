@@ -43,6 +43,10 @@ def test_queries_are_read_only_unless_asked(graph, cli):
     assert value(graph, "MATCH (n:Note) RETURN count(n)") == 1
 
 
+def test_a_query_that_changes_every_node_does_not_wait_for_its_own_lease(graph, cli):
+    assert cli("query", "MATCH (n) SET n.seen = true REMOVE n.seen", "--write").code == 0
+
+
 def test_formats_and_parameters(graph, cli):
     query = ("query", "RETURN $t AS t, $n AS n, null AS none, datetime('2024-01-02T03:04Z') AS at", "--param", "n=-5")
     query += ("--param", "t==1+1 [red]\x1b[2J")

@@ -45,12 +45,12 @@ def test_unclear_facts_are_refused_whole(graph, table, says):
     assert snapshot(graph) == before
 
 
-def test_the_methods_never_see_facts_but_can_be_scored_against_them(fitted, cli, small_debate):
+def test_the_methods_never_see_facts_but_can_be_scored_against_them(fitted, cli, clear_debate):
     labels = "MATCH (c:Citizen) RETURN c.id, c.faction, c.factionConfidence, c.cluster, c.community ORDER BY c.id"
     before = rows(fitted, labels)
-    fitted.ingest(facts=small_debate.with_name("sides.csv"))
+    fitted.ingest(facts=clear_debate.with_name("sides.csv"))
     assert not fitted.status()["runs"][0]["stale"]
     fitted.analyze(k=2, fresh=True)
     assert rows(fitted, labels) == before
     (score,) = json.loads(cli("evaluate", "--against", "label", "--property", "faction", "--format", "json").out)
-    assert score["ami"] == fitted.evaluate(small_debate.with_name("sides.csv"), "faction")[0].ami > 0.5
+    assert score["ami"] == fitted.evaluate(clear_debate.with_name("sides.csv"), "faction")[0].ami > 0.5

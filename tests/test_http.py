@@ -82,6 +82,7 @@ def test_requests_are_guarded(client, fitted):
             ),
         ):
             assert client.post(path, content=body, headers=json).status_code in (400, 422), (path, body[:80])
-    odd = '{"messages": [{"id": 1, "parent_id": 1, "author": "\\ud800\\u0000", "text": "\\udfff", "created_at": "0001-01-01T00:00:00"}]}'
+    odd = '{"messages": [{"id": 1, "parent_id": 1, "author": "\\ud800\\u0000", "text": "\\udfff", '
+    odd += '"created_at": "0001-01-01T00:00:00"}]}'
     assert client.post("/lookup", content=odd, headers=json).json()[0]["faction"] is None
     assert snapshot(fitted) == before

@@ -1,4 +1,3 @@
-
 import polars as pl
 import pytest
 from helpers import HEADER, THREAD, rows, save, snapshot, value

@@ -23,15 +23,16 @@ def right(graph, sides, answers):
     return sum(usual[answer.faction] == side[answer.name] for answer in answers) / len(answers)
 
 
-def test_newcomers_are_placed_at_ingest_and_nobody_else_moves(fitted, cli, halves, small_debate):
+def test_newcomers_are_placed_at_ingest_and_nobody_else_moves(fitted, cli, halves, clear_debate):
     before = rows(fitted, LABELS)
     (account,) = fitted.ingest(halves[1])
     assert [row for row in rows(fitted, LABELS) if row[0] in {id for id, *_ in before}] == before
     placed = """MATCH (c:Citizen {factionBasis: 'placed', clusterBasis: 'placed', communityBasis: 'placed'})
-        MATCH (c)-[:MEMBER_OF]->(f) WHERE f.id = c.faction AND f.name = c.factionName AND c.messageCount > 0 RETURN c.name"""
+        MATCH (c)-[:MEMBER_OF]->(f) WHERE f.id = c.faction AND f.name = c.factionName AND c.messageCount > 0
+        RETURN c.name"""
     names = [name for (name,) in rows(fitted, placed)]
     assert len(names) == account.placed["citizens"] == value(fitted, "RETURN COUNT { (:Citizen) }") - len(before) > 10
-    assert right(fitted, small_debate.with_name("sides.csv"), fitted.lookup(names)) > 0.8
+    assert right(fitted, clear_debate.with_name("sides.csv"), fitted.lookup(names)) > 0.8
     assert value(fitted, "MATCH (n) WHERE (n:Thread OR n:Post) AND n.cluster IS NULL RETURN count(n)") == 0
     assert value(fitted, "RETURN COUNT { (:Thread {clusterBasis: 'placed'}) }") == account.placed["threads"] == 3
     assert fitted.status()["refit"] and "Refit:   due" in cli("status").out
@@ -56,11 +57,11 @@ def test_a_citizen_and_their_double_get_the_same_faction(fitted, halves):
     assert sum(stored.values()) >= 0.95 * len(stored)  # ties to other doubles are lost
 
 
-def test_people_who_are_not_stored_are_judged_without_storing_anything(fitted, cli, halves, small_debate):
+def test_people_who_are_not_stored_are_judged_without_storing_anything(fitted, cli, halves, clear_debate):
     before = snapshot(fitted)
     late = halves[1].filter(~pl.col("author").is_in(halves[0]["author"].implode()))
     answers = fitted.lookup(file=late)
-    assert right(fitted, small_debate.with_name("sides.csv"), answers) > 0.8
+    assert right(fitted, clear_debate.with_name("sides.csv"), answers) > 0.8
     assert any("replies to or from user" in reason for reason in answers[0].reasons)
     by_name = {answer.name: answer for answer in fitted.lookup(messages=late.to_dicts())}
     assert [(a.faction, pytest.approx(a.confidence, abs=1e-4)) for a in answers] == [
@@ -101,11 +102,11 @@ def test_stored_citizens_by_name(fitted, cli):
     assert "confidence" in modules and not any(f"'{heavy}'" in modules for heavy in ("pandas", "polars", "scipy"))
 
 
-def test_without_factions_a_lookup_says_what_to_do(graph, small_debate):
+def test_without_factions_a_lookup_says_what_to_do(graph, clear_debate):
     graph.ingest(save(THREAD))
     with pytest.raises(TooLittleData, match="analyze"):
         graph.lookup("ann")
-    graph.analyze(pl.read_csv(small_debate).with_columns(pl.col("author").shuffle(0)), methods="factions")
+    graph.analyze(pl.read_csv(clear_debate).with_columns(pl.col("author").shuffle(0)), methods="factions")
     for answer in (*graph.lookup("ann"), *graph.lookup(text="the harbour plan")):
         assert answer.faction is None and "no clear factions" in answer.reasons[0]
 

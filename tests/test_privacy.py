@@ -54,7 +54,7 @@ def test_erasure_leaves_no_trace_and_lasts(graph, cli, small_debate):
     for gone in ("zorblax", "private words", "forged", "A plan of my own", "Purple"):
         assert holders(graph, gone) == [], gone
     assert value(graph, "RETURN COUNT { (:Message) }") == table["id"].n_unique() - written
-    kept = "MATCH (m:Message) WHERE m.id IN ['default:a', 'default:b', 'default:c', 'default:e'] RETURN m.text, m.quoted, m.x_votes ORDER BY m.id"
+    kept = "MATCH (m:Message) WHERE m.id =~ 'default:[abce]' RETURN m.text, m.quoted, m.x_votes ORDER BY m.id"
     assert rows(graph, kept) == [
         ["No.", None, 3],
         ["As was said.", "and a line from a book", None],
@@ -103,8 +103,8 @@ def test_without_its_key_a_graph_takes_nothing_in(graph, monkeypatch, tmp_path):
     assert holders(graph, "bob") == []
 
 
-def test_pseudonyms_cover_everything_and_the_keys_holder_can_look_up(graph, cli, small_debate, monkeypatch):
-    table, other = with_traces(pl.read_csv(small_debate))
+def test_pseudonyms_cover_everything_and_the_keys_holder_can_look_up(graph, cli, clear_debate, monkeypatch):
+    table, other = with_traces(pl.read_csv(clear_debate))
     table = table.with_columns(
         pl.col("id", "thread_id", "parent_id").str.replace(HANDLE, "own"),
         pl.col("wall").str.replace("u_", "u/"),
@@ -113,7 +113,7 @@ def test_pseudonyms_cover_everything_and_the_keys_holder_can_look_up(graph, cli,
         code=pl.lit("on topic"),
     )
     assert "Keep a copy" in cli("init", "--pseudonyms").out
-    sides = small_debate.with_name("sides.csv")
+    sides = clear_debate.with_name("sides.csv")
     graph.ingest(table.head(300), facts=sides)
     graph.analyze(table.tail(-200), save(f"source,target\n{HANDLE},{other}\n"), k=2, known={other: "ours"})
     assert holders(graph, "zorblax") == holders(graph, "user0") == []
@@ -128,7 +128,7 @@ def test_pseudonyms_cover_everything_and_the_keys_holder_can_look_up(graph, cli,
     with monkeypatch.context() as patch:
         patch.setenv("FACTIONGRAPH_KEY_FILE", "absent")
         assert graph.lookup(answer.name)[0].faction == answer.faction
-        assert cli("lookup", HANDLE).code == cli("ingest", small_debate).code == 1
+        assert cli("lookup", HANDLE).code == cli("ingest", clear_debate).code == 1
 
     graph.erase(HANDLE, yes=True)
     graph.ingest(table)

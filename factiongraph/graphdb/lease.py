@@ -26,14 +26,14 @@ class Writer:
 
     def __init__(self, db: Database, token: str) -> None:
         self.db = db
-        self._token = token
+        self.token = token
 
     def commit(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` as one transaction and raise the revision."""
 
         def guarded(tx: Transaction) -> T:
             holder = tx.run(f"MATCH {MARKER} SET marker.revision = marker.revision + 1 RETURN marker.writer").value()
-            if holder != [self._token]:
+            if holder != [self.token]:
                 raise DatabaseError("Another writer took over while the connection was lost. Run the command again.")
             return work(tx)
 
@@ -57,7 +57,7 @@ def writing(db: Database, purpose: str, progress: Progress) -> Iterator[Writer]:
     db.transact(lambda tx: tx.run("MERGE (:FactionGraph {id: 'lease'})").consume())
     held: Future[None] = Future()
     done = threading.Event()
-    holding = threading.Thread(target=_hold, args=(db, held, done), daemon=True)
+    holding = threading.Thread(target=_hold, args=(db, token, held, done), daemon=True)
     holding.start()
     try:
         if not wait([held], timeout=1).done:
@@ -76,15 +76,26 @@ def writing(db: Database, purpose: str, progress: Progress) -> Iterator[Writer]:
             holding.join()
 
 
-def _hold(db: Database, held: Future[None], done: threading.Event) -> None:
+def _blocks_its_holder(db: Database, token: str) -> bool:
+    """A user's query that changes every node, the lease among them, would wait for its own lock for ever."""
+    cypher = """SHOW TRANSACTIONS YIELD metaData, status
+        WHERE metaData.factiongraph = $token AND status STARTS WITH 'Blocked' RETURN status"""
+    with suppress(Exception), db.session(write=True) as session:
+        return bool(session.run(cypher, token=token).values())
+    return False
+
+
+def _hold(db: Database, token: str, held: Future[None], done: threading.Event) -> None:
     """Take the lock and keep it until `done`. It has its own thread because the driver cannot abandon a wait."""
     try:
         with db.explained(), db.session(write=True) as session:
             lock = session.begin_transaction(timeout=0)
             lock.run("MATCH (lease:FactionGraph {id: 'lease'}) SET lease.held = true").consume()
             held.set_result(None)
-            while not done.wait(30):
+            while not done.wait(2):
                 lock.run("RETURN 1").consume()  # proxies drop a connection that stays silent
+                if _blocks_its_holder(db, token):
+                    return
     except Exception as error:
         if not held.done():
             held.set_exception(error)

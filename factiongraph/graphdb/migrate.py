@@ -39,7 +39,7 @@ def _name_claims(writer: Writer) -> None:
         """MATCH (c:Citizen) WHERE NOT c.id ENDS WITH ':' + c.name AND c.importNames IS NULL
         SET c.importNames = COLLECT {
             UNWIND [(c)-[:WROTE]->(m) | m.imports] + [(c)-[link:LINKS_TO]-() | link.imports] AS imports
-            UNWIND imports AS id RETURN DISTINCT id + ' ' + c.name
+            UNWIND imports AS id RETURN DISTINCT toString(id) + ' ' + toString(c.name)
         }"""
     )
 

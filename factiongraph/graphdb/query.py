@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from neo4j import graph, spatial, time
+from neo4j import Query, graph, spatial, time
 
 from ..errors import InputError
 from .connection import Database
@@ -11,12 +11,14 @@ from .connection import Database
 _COUNTED = {"citizens": "Citizen", "threads": "Thread", "messages": "Message", "walls": "Wall", "entities": "Entity"}
 
 
-def run(db: Database, cypher: str, parameters: Mapping[str, Any], *, write: bool) -> tuple[list[str], list[list[Any]]]:
-    """The columns and rows of a query, in plain Python values."""
+def run(
+    db: Database, cypher: str, parameters: Mapping[str, Any], lease: str | None = None
+) -> tuple[list[str], list[list[Any]]]:
+    """The columns and rows of a query, in plain Python values. It may write if it has the token of the `lease`."""
     if not cypher.strip():
         raise InputError("The query is empty. Try: MATCH (c:Citizen) RETURN c.name LIMIT 5")
-    with db.explained(), db.session(write=write) as session:
-        result = session.run(cypher, dict(parameters))
+    with db.explained(), db.session(write=lease is not None) as session:
+        result = session.run(Query(cypher, metadata={"factiongraph": lease}), dict(parameters))
         return list(result.keys()), [[plain(value) for value in record] for record in result]
 
 

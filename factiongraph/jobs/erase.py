@@ -71,7 +71,8 @@ class Plan:
         self._mark_quotations(db, others)
         screened = [(old, self._screened(old)) for old in others]
         self.revised = [(old, new) for old, new in screened if old != new]
-        prose = [new.message.id for _, new in screened if named.search(f"{new.message.text}\n{new.message.quoted}")]
+        left = (new.message for _, new in screened if screen.knows(new.message.id.partition(":")[0], self.names[0]))
+        prose = [message.id for message in left if named.search(f"{message.text or ''}\n{message.quoted or ''}")]
         name = (own["names"] or [native])[0]
         self.summary = Erasure(
             self.id, name, len(own["messages"]), own["links"], len(self.revised), len(fits.runs(db)), prose

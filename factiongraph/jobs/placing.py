@@ -54,6 +54,8 @@ def place(writer: Writer, models: Models, touched: Touched | None, progress: Pro
         for part in messages.batches(touched.messages if touched else []):
             writer.commit(partial(publish.label_late_posts, messages=part))
         usable = [(fit, model) for fit in current if fit["groupIds"] and (model := models.get(db, fit)).can_place]
+        if len(usable) < sum(bool(fit["groupIds"]) for fit in current):
+            progress.notice("Some labels are from a run that stored no model for newcomers. The next analyze will.")
         new = {model.method: Subjects(model.unfitted(citizens), _unfitted(model, threads)) for _, model in usable}
         people, places = (sorted({id for subjects in new.values() for id in subjects[kind]}) for kind in (0, 1))
         reader = max((model for _, model in usable), key=lambda m: ("aliases" in m.arrays, m.number), default=None)

@@ -101,7 +101,11 @@ def _whereabouts(legend: Legend, wanted: np.ndarray, threads: list[str]) -> list
     found = zip(
         *(column.tolist() for column in (rows, A.sum(axis=1)[rows].astype(int), counts[rows], usual, wall)), strict=True
     )
-    return [(row, f"Wrote {_count(n, visited)} the thread {threads[t]}{walls[w]}") for row, n, visited, t, w in found]
+    return [
+        (row, f"Wrote {_count(n, visited)} the thread {threads[t]}{walls[w]}")
+        for row, n, visited, t, w in found
+        if w >= 0 or not threads[t].startswith("#")  # a thread with a made-up id and no wall is nowhere in particular
+    ]
 
 
 def _count(messages: int, threads: int) -> str:

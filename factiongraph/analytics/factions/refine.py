@@ -51,6 +51,8 @@ def refine(
 ) -> Solution:
     """Damped EM. Its merit is the likelihood of the ties given the words or, unless `by_ties`, that of the words.
 
+    Answers to opening posts count as given too: they follow topics, and would let a topic win over the sides.
+
     `more` gives a further term of the log-odds from the memberships.
     """
     R, known = R.copy(), evidence.known[:, None]
@@ -64,7 +66,7 @@ def refine(
             break
     if evidence.words and not by_ties:
         return Solution(name, R, log_odds, evidence.words.explained(R))
-    before_ties = parts["prior"] + parts.get("words", 0)
+    before_ties = parts["prior"] + parts.get("words", 0) + parts.get("openings", 0)
     return Solution(name, R, log_odds, float((log_total(log_odds) - log_total(before_ties)).sum()))
 
 
