@@ -103,7 +103,7 @@ class Graph:
             self._read(_several(facts), replace(options, facts=True)) as about,
             self._writing("an ingest") as writer,
         ):
-            accounts = load_all(writer, tables + about, self.progress, self._models)
+            accounts = load_all(writer, tables + about, self._models, self.progress)
             with self.progress.step("Indexing text"):
                 schema.await_text_index(writer.db)
             return accounts
@@ -179,7 +179,7 @@ class Graph:
         with self._read(inputs, options) as tables, self._writing("an analysis") as writer:
             if tables and any((before := query.counts(writer.db)).values()):
                 self.progress.notice(f"Already in {self.location}, and analysed too: {describe(before)}.")
-            accounts = ingest.load_all(writer, tables, self.progress, None if replaces_all else self._models)
+            accounts = ingest.load_all(writer, tables, self._models, self.progress, place=not replaces_all)
             for account in accounts:
                 self.progress.notice(str(account))
             findings = analyze.analyze(writer, request, self.progress)

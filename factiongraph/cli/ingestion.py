@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import InputError
+from ..errors import InputError, TooLittleData
 from .options import DateOrder, Encoding, Json, Map, OneSource, Source, reading, with_graph
 from .output import failing_as_json, show, show_json
 
@@ -54,22 +54,33 @@ def ingest(
     """Add messages and links to the graph, and place newcomers with the stored models."""
     with failing_as_json(json):
         how, paths = reading(source, map, encoding, date_order), paths or []
+        done: Any = []
         if undo:
             if paths or facts or watch:
                 raise typer.BadParameter("It goes alone, without files to load.", param_hint="--undo")
-            undone = graph.undo(undo)
-            show_json(undone) if json else show(undone)
+            done = graph.undo(undo)
         elif watch or once:
             if len(paths) != 1 or facts or not watch:
                 raise typer.BadParameter("Give it one folder, as in: ingest --watch FOLDER", param_hint="--watch")
             return _watch(graph, paths[0], json, once=once, refit_at=refit_at, **how)
         elif paths or facts:
-            accounts = graph.ingest(*paths, facts=facts or (), **how)
-            show_json(accounts) if json else show("\n".join(str(account) for account in accounts))
+            done = graph.ingest(*paths, facts=facts or (), **how)
         elif not refit:
             raise typer.BadParameter("Give a file or folder to load.", param_hint="PATHS")
-    for findings in graph.refit(refit_at) if refit else ():
-        graph.progress.notice(f"Refitted: run {findings.run}.")
+        if done and not json:
+            show(done if undo else "\n".join(str(account) for account in done))
+        if refit:
+            graph.progress.notice(_refit(graph, refit_at))
+        if json:
+            show_json(done)
+
+
+def _refit(graph: "Graph", at: float) -> str:
+    try:
+        runs = [findings.run for findings in graph.refit(at)]
+    except TooLittleData as lack:
+        return f"No refit yet. {lack}"
+    return f"Refitted: run {', '.join(runs)}." if runs else "No refit is due."
 
 
 def _watch(graph: "Graph", folder: Path, json: bool, *, once: bool, **options: Any) -> None:

@@ -96,6 +96,14 @@ class Location:
         return self.uri or str(self.workspace.folder)
 
 
+def met_a_write(error: DatabaseError) -> bool:
+    """Whether a read failed because a commit was changing the very records that it read."""
+    cause = error.__cause__
+    return isinstance(cause, exceptions.Neo4jError) and bool(
+        re.search("EntityNotFound|NOT PART OF CHAIN|not in use|InvalidRecord", f"{cause.code} {cause.message}")
+    )
+
+
 class Database:
     def __init__(self, location: Location, progress: Progress) -> None:
         self.location, self._closed = location, False
@@ -145,6 +153,11 @@ class Database:
 
     def read(self, cypher: str, /, **parameters: Any) -> list[Any]:
         with self.explained(), self.session(write=False) as session:
+            try:  # one round trip, where a transaction that can be retried takes three
+                return session.run(cypher, parameters).values()
+            except (exceptions.Neo4jError, exceptions.DriverError) as error:
+                if not error.is_retryable():
+                    raise
             return session.execute_read(lambda tx: tx.run(cypher, parameters).values())
 
     def column(self, cypher: str, /, **parameters: Any) -> list[Any]:

@@ -11,6 +11,7 @@ Forms = Mapping[str, Sequence[str]]
 
 _STATE = f"""OPTIONAL MATCH {MARKER} RETURN coalesce(properties(marker), {{}}),
     COLLECT {{ MATCH (f:Fit {{current: true}})-[:PART_OF]->(r) WHERE f.method = 'factions' RETURN {ABOUT} }}"""
+# A citizen with a basis but no answer is being rewritten. The basis is no JSON, which tells the reader to try again.
 _FIND = """COLLECT {
     UNWIND $forms AS form
     UNWIND CASE WHEN form CONTAINS ':' THEN [''] ELSE [] END + [source IN marker.sources | source + ':'] AS lead
@@ -22,10 +23,11 @@ _FIND = """COLLECT {
         MATCH (c:Citizen {handle: source + toLower(bare)})
         RETURN c, CASE c.name WHEN bare THEN 2 ELSE 3 END AS closeness
     }
-    RETURN [form, closeness, c.id, c.name, c.factionAnswer]
+    RETURN [form, closeness, c.id, c.name, coalesce(c.factionAnswer, c.factionBasis)]
 }"""
 _ANSWERS = """COLLECT {
-    UNWIND $ids AS id MATCH (c:Citizen {id: id}) WHERE c.factionAnswer IS NOT NULL RETURN [id, c.factionAnswer]
+    UNWIND $ids AS id MATCH (c:Citizen {id: id})
+    WITH id, coalesce(c.factionAnswer, c.factionBasis) AS answer WHERE answer IS NOT NULL RETURN [id, answer]
 }"""
 
 

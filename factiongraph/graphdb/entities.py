@@ -18,6 +18,11 @@ def stored(db: Database) -> list[Entity]:
     return [Entity(*row) for row in sorted(rows)]
 
 
+def version(db: Database) -> list[int | None]:
+    """This changes whenever the entities do."""
+    return db.read(f"MATCH {MARKER} RETURN marker.namesRevision, COUNT {{ (:Entity) }}")[0]
+
+
 def tags(db: Database, ids: list[str]) -> dict[str, list[str]]:
     """What spaCy found in those of the messages that it has read."""
     cypher = "UNWIND $ids AS id MATCH (m:Message {id: id}) WHERE m.names IS NOT NULL RETURN collect([id, m.names])"

@@ -14,6 +14,12 @@ from .connection import Database, Transaction
 
 Claims = list[tuple[str, Claim]]  # each with the import that made it
 
+_REPEAT = """UNWIND $rows AS row
+MATCH (t:Thread {id: row[0]})
+WHERE t.importClaims IS NOT NULL AND (row[2] IS NULL OR row[2] = t.title) AND (NOT row[5] OR t.inferred)
+    AND (row[3] IS NULL OR row[3] IN [(t)-[:ON_WALL]->(w) | w.id])
+SET t.importClaims = t.importClaims + [claim IN row[1] WHERE NOT claim IN t.importClaims]
+RETURN collect(row[0])"""
 _DESCRIBE = """UNWIND $rows AS row
 MATCH (t:Thread {id: row[0]})
 SET t.importClaims = row[1], t.title = row[2], t.inferred = row[5]
@@ -44,24 +50,39 @@ def unsettle(tx: Transaction, ids: Iterable[str]) -> None:
 
 
 def add_claims(tx: Transaction, claims: Claims) -> None:
-    if telling := [(import_id, claim) for import_id, claim in claims if claim.title or claim.wall or claim.guess]:
-        revise(tx, [claim.thread for _, claim in telling], lambda stored: stored + telling)
+    """Most claims about a stored thread only repeat what it has, and are added without reading the others."""
+    if telling := _by_thread(item for item in claims if item[1].title or item[1].wall or item[1].guess):
+        rows = [[id, _encoded(each), *_combined([claim for _, claim in each])[2:]] for id, each in telling.items()]
+        news = set(telling) - set(tx.run(_REPEAT, rows=rows).value()[0])
+        if news:
+            revise(tx, news, lambda stored: stored + [item for id in news for item in telling[id]])
 
 
 def revise(tx: Transaction, ids: Iterable[str], change: Callable[[Claims], Claims]) -> None:
     """Change the claims of these threads, and bring their titles and walls into line."""
     ids = sorted(set(ids))
-    claims: defaultdict[str, defaultdict[tuple[str, str], list[Claim]]] = defaultdict(lambda: defaultdict(list))
-    for import_id, claim in change(_claims(tx, ids)):
-        claims[claim.thread][import_id, claim.anchor or ""].append(claim)
-    rows = []
+    claims, rows = _by_thread(change(_claims(tx, ids))), []
     for id in ids:
-        each = [(import_id, _combined(group)) for (import_id, _), group in sorted(claims[id].items())]
-        encoded = [json.dumps([import_id, *claim[1:]], ensure_ascii=False) for import_id, claim in each]
+        each = claims.get(id, [])
         whole = _combined([Claim(id), *(claim for _, claim in each)])
-        rows.append([id, encoded or None, whole.title, whole.wall, whole.wall_name, whole.guess or None])
+        rows.append([id, _encoded(each) or None, whole.title, whole.wall, whole.wall_name, whole.guess or None])
     if tx.run(_DESCRIBE, rows=rows).value()[0]:
         delete_bare_walls(tx)
+
+
+def _by_thread(claims: Iterable[tuple[str, Claim]]) -> dict[str, Claims]:
+    """With one claim for each import and anchor."""
+    groups: defaultdict[tuple[str, str, str], list[Claim]] = defaultdict(list)
+    for import_id, claim in claims:
+        groups[claim.thread, import_id, claim.anchor or ""].append(claim)
+    found: dict[str, Claims] = {}
+    for (thread, import_id, _), group in sorted(groups.items()):
+        found.setdefault(thread, []).append((import_id, _combined(group)))
+    return found
+
+
+def _encoded(claims: Claims) -> list[str]:
+    return [json.dumps([import_id, *claim[1:]], ensure_ascii=False) for import_id, claim in claims]
 
 
 def _claims(tx: Transaction, ids: list[str]) -> Claims:
@@ -72,6 +93,8 @@ def _claims(tx: Transaction, ids: list[str]) -> Claims:
 
 def _combined(claims: list[Claim]) -> Claim:
     """The shortest title and the first wall in the alphabet stand, whichever came first."""
+    if len(claims) == 1:
+        return claims[0]
     title = min((claim.title for claim in claims if claim.title), key=lambda text: (len(text), text), default=None)
     wall, name = min(((claim.wall, claim.wall_name) for claim in claims if claim.wall), default=(None, None))
     return claims[0]._replace(title=title, wall=wall, wall_name=name, guess=any(claim.guess for claim in claims))

@@ -9,6 +9,7 @@ from ..records import Entity
 from .text import prose
 
 GAP = r"[^\p{L}\p{M}\p{N}]+"
+_SPACED = " " + prose(pl.first()).str.replace_all(GAP, "  ").str.strip_chars() + " "
 
 
 class Matcher:
@@ -39,4 +40,4 @@ class EntityMatcher:
 
 def _spaced(texts: pl.Series) -> pl.Series:
     """Each word gets a space of its own on either side, so that neighbouring names do not overlap."""
-    return texts.to_frame().select(" " + prose(pl.first()).str.replace_all(GAP, "  ").str.strip_chars() + " ")[:, 0]
+    return texts.to_frame().select(_SPACED)[:, 0]

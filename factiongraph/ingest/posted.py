@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -23,13 +24,19 @@ def read(messages: Iterable[Record], links: Iterable[Record], source: str) -> tu
         person = people[name, native]
         return person.id if person else None
 
+    @cache
     def id_of(value: Any) -> str | None:
         return identity.id_of(cell, source) if (cell := _cell(value)) else None
 
     records, read, claims = list(messages), [], []
-    said = text.split_quotes(pl.Series([_cell(record.get("text")) for record in records], dtype=pl.String))
+    texts = [_cell(record.get("text")) for record in records]
+    said: list[tuple[Any, ...]] = [(cell, None, None) for cell in texts]
+    if marked := [row for row, cell in enumerate(texts) if cell and text.may_quote(cell)]:
+        split = text.split_quotes(pl.Series([texts[row] for row in marked], dtype=pl.String))
+        for row, parts in zip(marked, split.iter_rows(), strict=True):
+            said[row] = parts
     threads: dict[str | None, str] = {}
-    for number, (record, (own, quoted, sources)) in enumerate(zip(records, said.iter_rows(), strict=True)):
+    for number, (record, (own, quoted, sources)) in enumerate(zip(records, said, strict=True)):
         id, parent = id_of(record.get("id")) or f"{source}:#{number}", id_of(record.get("parent_id"))
         stated = id_of(record.get("thread_id"))
         threads[id] = thread = stated or threads.get(parent) or parent or id

@@ -15,6 +15,11 @@ _QUOTE = r"(?im)^[ \t]*(?:>|&gt;)+[ \t]*(?:[ \t\p{L}\"“«'*\[].*)?$\n?|\[quote
 _QUOTE_MARKS = re.compile(r"(?i)^[ \t]*(?:>|&gt;)+|\[/?quote[^\]]*\]")
 
 
+def may_quote(text: str) -> bool:
+    """If not, `split_quotes` would leave the text as it is."""
+    return ">" in text or "[" in text or "&" in text
+
+
 def split_quotes(cells: pl.Series) -> pl.DataFrame:
     """The author's own `text`, the passages that they have `quoted`, and whom those are `quoted_from`.
 
@@ -73,4 +78,6 @@ def handles(messages: Sequence[Message], texts: pl.Series) -> list[tuple[int, st
 
 
 def _found(texts: pl.Series, pattern: str) -> list[tuple[int, str]]:
-    return [(row, hit) for row, hits in enumerate(texts.str.extract_all(pattern).to_list()) if hits for hit in hits]
+    hits = texts.str.extract_all(pattern)
+    rows = (row for row, count in enumerate(hits.list.len().to_list()) if count for _ in range(count))
+    return list(zip(rows, hits.explode().drop_nulls().to_list(), strict=True))

@@ -1,5 +1,8 @@
 """Counting stems in messages."""
 
+import re
+from collections import Counter
+
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -13,7 +16,11 @@ MIN_SHARE = 0.001
 MIN_MESSAGES = 2
 MAX_STEMS = 6000  # the call-response matrix is stems × stems
 
-_UNSPACED = r"[\p{Thai}\p{Lao}\p{Hiragana}\p{Katakana}\p{Han}]"
+_WORDS = prose(pl.first()).str.to_lowercase().str.extract_all(r"\p{L}[\p{L}\p{M}]+")
+# Thai, Lao, kana and Han
+_UNSPACED = re.compile(
+    r"[\u0e00-\u0eff\u3005\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9d\U00020000-\U0003ffff]"
+)
 _CHUNK = 20_000
 
 
@@ -30,57 +37,65 @@ def count_words(texts: pl.Series, languages: pl.Series, advance: Advance = lambd
 
 
 def count_all(texts: pl.Series, languages: pl.Series, advance: Advance = lambda _: None) -> Words:
-    """Count every stem. They are sorted, and each is shown as its commonest spelling."""
-    counts, spellings, stems = _count_spellings(texts, languages, advance)
-    uses = np.bincount(counts.indices, counts.data, len(stems))
+    """Count every stem. They are sorted, and each is shown as its commonest spelling.
+
+    All but finding the words is done once for each distinct word.
+    """
+    codes, distinct, parts = languages.to_list(), dict[tuple[str, str], int](), []
+    for start in range(0, len(texts), _CHUNK):
+        chunk, own = texts.slice(start, _CHUNK), np.array(codes[start : start + _CHUNK])
+        lengths, tokens = _tokens(chunk)
+        words, rows = tokens.unique(), np.repeat(np.arange(len(chunk)), lengths)
+        numbers, spelt = tokens.cast(pl.Enum(words)).to_physical().to_numpy(), words.to_list()
+        columns = np.zeros(len(rows), np.int32)
+        for code in dict.fromkeys(codes[start : start + _CHUNK]):
+            spoken = (own == code)[rows]
+            used, column = np.flatnonzero(np.bincount(numbers[spoken])), np.zeros(len(spelt), np.int32)
+            column[used] = [distinct.setdefault((code, spelt[number]), len(distinct)) for number in used.tolist()]
+            columns[spoken] = column[numbers[spoken]]
+        parts.append(_ones(rows, columns, (len(chunk), len(distinct))))
+        advance(len(chunk))
+    for matrix in parts[:-1]:
+        matrix.resize((matrix.shape[0], len(distinct)))
+    if len(parts) != 1:
+        parts = [sparse.vstack(parts or [sparse.csr_array((0, 0), dtype=np.float32)], format="csr")]
+    return _by_stem(parts[0], list(distinct))
+
+
+def _tokens(texts: pl.Series) -> tuple[np.ndarray, pl.Series]:
+    """How many words each text has, and all the words in a row."""
+    words = texts.to_frame().select(_WORDS)[:, 0]
+    return words.list.len().to_numpy(), words.explode().drop_nulls()
+
+
+def _by_stem(counts: sparse.csr_array, words: list[tuple[str, str]]) -> Words:
+    """From counts of each (language, word), without stop words."""
+    totals, found = np.bincount(counts.indices, counts.data, len(words)).astype(int).tolist(), []
+    uses: Counter[tuple[str, str]] = Counter()
+    for code in {code for code, _ in words}:
+        stop = language.stop_words(code)
+        kept = [
+            (n, part)
+            for n, (own, word) in enumerate(words)
+            if own == code and word not in stop
+            for part in _parts(word)
+        ]
+        for (number, part), stem in zip(kept, language.stemmer(code)([part for _, part in kept]), strict=True):
+            found.append((number, stem))
+            uses[stem, part] -= totals[number]
     shown: dict[str, str] = {}
-    for stem, _, spelling in sorted(zip(stems, (-uses).tolist(), spellings, strict=True)):
+    for stem, _, spelling in sorted((stem, fewer, spelling) for (stem, spelling), fewer in uses.items()):
         shown.setdefault(stem, spelling)
     column = dict(zip(shown, range(len(shown)), strict=True))
-    to_stems = _ones(
-        np.arange(len(stems)), np.array([column[stem] for stem in stems], np.int32), (len(stems), len(shown))
-    )
-    return Words(counts @ to_stems, list(shown), list(shown.values()), [])
+    rows, columns = np.array([n for n, _ in found], np.int32), np.array([column[stem] for _, stem in found], np.int32)
+    return Words(counts @ _ones(rows, columns, (len(words), len(shown))), list(shown), list(shown.values()), [])
 
 
-def _count_spellings(
-    texts: pl.Series, languages: pl.Series, advance: Advance
-) -> tuple[sparse.csr_array, list[str], list[str]]:
-    """Messages × spellings, with each spelling's stem. Each distinct word is stemmed once."""
-    columns: dict[str, dict[str, int]] = {code: {} for code in languages.unique()}
-    spellings: list[str] = []
-    stems: list[str] = []
-    parts = []
-    table = pl.DataFrame({"text": texts, "language": languages})
-    for chunk in table.iter_slices(_CHUNK):
-        rows, places = [], []
-        for (code,), part in chunk.with_row_index("row").partition_by("language", as_dict=True).items():
-            tokens = _tokens(part, code)
-            known = columns[code]
-            distinct = tokens["word"].unique().to_list()
-            fresh = sorted(word for word in distinct if word not in known)
-            known.update(zip(fresh, range(len(spellings), len(spellings) + len(fresh)), strict=True))
-            spellings += fresh
-            stems += language.stemmer(code)(fresh)
-            rows.append(tokens["row"].to_numpy())
-            place = tokens["word"].replace_strict(distinct, [known[word] for word in distinct], return_dtype=pl.Int32)
-            places.append(place.cast(pl.Int32).to_numpy())
-        parts.append(_ones(np.concatenate(rows), np.concatenate(places), (len(chunk), len(spellings))))
-        advance(len(chunk))
-    for matrix in parts:
-        matrix.resize((matrix.shape[0], len(spellings)))
-    return sparse.vstack(parts or [sparse.csr_array((0, 0), dtype=np.float32)], format="csr"), spellings, stems
-
-
-def _tokens(messages: pl.DataFrame, code: str) -> pl.DataFrame:
-    words = prose(pl.col("text")).str.to_lowercase().str.extract_all(r"\p{L}[\p{L}\p{M}]+")
-    every = messages.lazy().select("row", word=words).explode("word").drop_nulls()
-    tokens = every.filter(~pl.col("word").is_in(list(language.stop_words(code)))).collect()
-    unspaced = tokens["word"].str.contains(_UNSPACED)
-    if unspaced.any():  # where no space parts words, pairs of characters stand in for them
-        pairs = [(row, run[i : i + 2]) for row, run in tokens.filter(unspaced).rows() for i in range(len(run) - 1)]
-        tokens = pl.concat([tokens.filter(~unspaced), pl.DataFrame(pairs, schema=tokens.schema, orient="row")])
-    return tokens.filter(pl.col("word").str.len_chars() <= 40)
+def _parts(word: str) -> list[str]:
+    """Where no space parts words, pairs of characters stand in for them."""
+    if not word.isascii() and _UNSPACED.search(word):
+        return [word[i : i + 2] for i in range(len(word) - 1)]
+    return [word] if len(word) <= 40 else []
 
 
 def _ones(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from ..records import Corpus, Message, Words
 from . import features
 from .models import Model
 
+_MANY = 300  # messages; above this, the database is asked while their words are counted
+
 
 @dataclass
 class Excerpt:
@@ -32,15 +35,20 @@ class Excerpt:
         return matrices.build(self.corpus, self.words)
 
 
-def build(db: Database, said: Said, model: Model, titles: dict[str, str] | None = None) -> Excerpt:
-    """Words and names are read as `model` read them. `titles` are those of threads that are not stored."""
+def build(db: Database, said: Said, model: Model) -> Excerpt:
+    """Words and names are read as `model` read them."""
     own = {message.id: message for message in said.messages}
     texts = pl.Series([message.text for message in own.values()], dtype=pl.String)
     handles = text.handles(list(own.values()), texts)
-    parents = {message.parent for message in own.values() if message.parent and message.parent not in own}
-    near = context.around(
-        db, list(parents), list({message.thread for message in own.values()}), list({handle for _, handle in handles})
-    )
+    parents = list({message.parent for message in own.values() if message.parent and message.parent not in own})
+    ask = partial(context.around, db, parents, list({m.thread for m in own.values()}), list({h for _, h in handles}))
+    with ThreadPoolExecutor(1) as pool:
+        asked = pool.submit(ask).result if len(own) > _MANY else ask
+        titles = [said.titles.get(message.thread) if id in said.posts else None for id, message in own.items()]
+        written = features.with_titles(texts, pl.Series(titles, dtype=pl.String)) if any(titles) else texts
+        counted = words.count_all(written, language.choose(written, model.arrays["languages"]))
+        mentions, sites = model.matcher.mentions(texts), text.sites(texts)
+        near = asked()
     names, posts = dict(said.names), set(said.posts)
     messages = _with_context(own, near, names, posts)
     bearers = defaultdict(set)
@@ -51,21 +59,16 @@ def build(db: Database, said: Said, model: Model, titles: dict[str, str] | None 
         bearers[identity.handle_of(name or "", id.partition(":")[0])].add(id)
 
     citizen, row = _numbered(names), _numbered(messages)
-    about = {id: (title, None) for id, title in (titles or {}).items()} | {id: (t, w) for id, t, w, _ in near.threads}
-    thread = _numbered(message.thread for message in messages.values())
-    described = [about.get(id, (None, None)) for id in thread]
-    wall = _numbered(name for _, name in described if name)
-    mentions = model.matcher.mentions(texts)
-    cited = [*text.sites(texts), *((number, handle) for number, handle in handles if handle not in bearers)]
+    thread, walls = _numbered(message.thread for message in messages.values()), dict(near.walls)
+    wall = _numbered(name for name in walls.values() if name)
+    cited = [*sites, *((number, handle) for number, handle in handles if handle not in bearers)]
     entity, outside = _numbered(id for _, id in mentions), _numbered(id for _, id in cited)
     addressed = [(number, id) for number, handle in handles for id in bearers.get(handle, ())]
     listed = messages.values()
     corpus = Corpus(
         citizens=_table(id=list(names), name=list(names.values())),
         walls=_table(id=list(wall), name=list(wall)),
-        threads=_table(
-            id=list(thread), title=[title for title, _ in described], wall=_rows(wall, (w for _, w in described))
-        ),
+        threads=_table(id=list(thread), wall=_rows(wall, map(walls.get, thread))),
         messages=_table(
             id=list(messages),
             author=_rows(citizen, (message.author for message in listed)),
@@ -74,7 +77,6 @@ def build(db: Database, said: Said, model: Model, titles: dict[str, str] | None 
             orphan=np.array([bool(message.parent) and message.parent not in row for message in listed], bool),
             post=np.array([id in posts for id in messages], bool),
             created_at=np.array([message.created_at or 0 for message in listed], np.int64),
-            text=[message.text for message in listed],
         ),
         entities=_table(id=list(entity)),
         mentions=_pairs(mentions, len(row), entity),
@@ -83,8 +85,8 @@ def build(db: Database, said: Said, model: Model, titles: dict[str, str] | None 
         citations=_pairs(cited, len(row), outside),
         links=_links(said, citizen),
     )
-    written = features.texts(corpus)
-    return Excerpt(corpus, words.count_all(written, language.choose(written, model.arrays["languages"])))
+    counted.counts.resize((len(row), len(counted.stems)))
+    return Excerpt(corpus, counted)
 
 
 def _with_context(

@@ -12,12 +12,15 @@ from ..records import Corpus
 
 
 def texts(corpus: Corpus) -> pl.Series:
-    """A thread's title counts among the words of its opening post."""
     if not corpus.threads["title"].count():
         return corpus.messages["text"]
-    title = pl.when("post").then(corpus.threads["title"].gather(corpus.messages["thread"]))
-    joined = pl.concat_str(title, "text", separator="\n", ignore_nulls=True)
-    return corpus.messages.select(joined.replace("", None))[:, 0]
+    titles = corpus.messages.select(pl.when("post").then(corpus.threads["title"].gather(corpus.messages["thread"])))
+    return with_titles(corpus.messages["text"], titles[:, 0])
+
+
+def with_titles(texts: pl.Series, titles: pl.Series) -> pl.Series:
+    """A thread's title counts among the words of its opening post."""
+    return pl.select(pl.concat_str(titles, texts, separator="\n", ignore_nulls=True).replace("", None))[:, 0]
 
 
 def for_factions(matrices: Matrices) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from ..errors import InputError
-from ..graphdb import citizens, entities, imports, load, schema, threads
+from ..graphdb import citizens, imports, load, schema, threads
 from ..graphdb.connection import Transaction
 from ..graphdb.lease import Writer, count_changes
 from ..graphdb.load import Stored
@@ -23,8 +23,10 @@ from . import facts, messages, placing, privacy
 from .models import Models
 
 
-def load_all(writer: Writer, items: list[Import], progress: Progress, models: Models | None = None) -> list[Account]:
-    """With `models`, each import's new citizens and threads are placed with them."""
+def load_all(
+    writer: Writer, items: list[Import], models: Models, progress: Progress, *, place: bool = True
+) -> list[Account]:
+    """With `place`, each import's new citizens and threads are placed with the stored models."""
     for item in items:
         table, account = item.table, item.table.account
         for screen in privacy.screens(writer.db):
@@ -40,9 +42,9 @@ def load_all(writer: Writer, items: list[Import], progress: Progress, models: Mo
             elif isinstance(table, LinkTable):
                 touched = _load_links(writer, table, advance)
             else:
-                touched = _load_messages(writer, table, known, advance)
+                touched = _load_messages(writer, table, known, models.matcher(writer.db), advance)
         facts.bring_to(writer, touched.citizens)
-        if models:
+        if place:
             account.placed = placing.place(writer, models, touched, progress)
         writer.commit(partial(imports.finish, id=account.id))
     schema.index_text(writer.db)
@@ -75,8 +77,10 @@ def _already_stored(writer: Writer, table: MessageTable) -> set[str]:
     return known
 
 
-def _load_messages(writer: Writer, table: MessageTable, known: set[str], advance: Advance) -> placing.Touched:
-    matcher, outline = EntityMatcher(entities.stored(writer.db)), table.outline
+def _load_messages(
+    writer: Writer, table: MessageTable, known: set[str], matcher: EntityMatcher, advance: Advance
+) -> placing.Touched:
+    outline = table.outline
     for batch in table.batches():
         _load_batch(writer, table.account, batch, known, matcher)
         advance(len(batch.messages))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
+from json import JSONDecodeError
 from typing import Any
 
 from ..errors import DatabaseError, InputError, NotFound, TooLittleData
 from ..graphdb import directory, fits
-from ..graphdb.connection import Database
+from ..graphdb.connection import Database, met_a_write
 from ..graphdb.directory import Found
 from ..records import Verdict
 from . import privacy
@@ -51,10 +51,15 @@ def within_one_run(readings: Sequence[Reading]) -> list[Answer]:
     """Reads are not snapshots. Each stored answer says which run it is from, so a mixture shows, and is read again."""
     deadline = time.monotonic() + _PATIENCE
     while time.monotonic() < deadline:
-        with suppress(Torn):
+        try:
             answers = [answer for read in readings for answer in read()]
             if len({answer.run for answer in answers}) <= 1:
                 return answers
+        except (Torn, JSONDecodeError):
+            pass
+        except DatabaseError as error:
+            if not met_a_write(error):
+                raise
         time.sleep(0.05)
     raise DatabaseError("The citizens' labels are not those of the current run. Run: factiongraph analyze")
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..graphdb import fits
+from ..graphdb import entities, fits
 from ..graphdb.connection import Database
 from ..ingest.matcher import EntityMatcher
 from ..records import LABELS, Entity
@@ -70,7 +70,15 @@ class Model:
 class Models:
     def __init__(self) -> None:
         self._held: dict[str, tuple[tuple[str, int | None], Model]] = {}
+        self._matcher: tuple[Any, EntityMatcher] | None = None
         self._lock = threading.Lock()
+
+    def matcher(self, db: Database) -> EntityMatcher:
+        """For the entities that the graph now holds."""
+        version = entities.version(db)
+        if not self._matcher or self._matcher[0] != version:
+            self._matcher = version, EntityMatcher(entities.stored(db))
+        return self._matcher[1]
 
     def get(self, db: Database, fit: dict[str, Any]) -> Model:
         """`fit` says which: its `id`, `revision`, `method` and `number`."""

@@ -27,7 +27,7 @@ def parts_of(tables: Sequence[Any]) -> Iterator[Part]:
 
 def judging(db: Database, marker: dict[str, Any], models: Models, parts: Iterable[Part]) -> lookup.Reading:
     """An answer for each author and each end of a link. Whoever already has a faction in the graph gets that one."""
-    said, titles, given = _gather(parts, privacy.screens(db, marker, storing=False))
+    said, given = _gather(parts, privacy.screens(db, marker, storing=False))
     if not given:
         raise InputError("There is nobody to look up: no row has an author, other than deleted or erased ones.")
 
@@ -39,17 +39,17 @@ def judging(db: Database, marker: dict[str, Any], models: Models, parts: Iterabl
             model = models.get(db, fit)
             if not model.can_place:
                 raise TooLittleData("The last run stored no model for newcomers. Run once more: factiongraph analyze")
-            found = placing.judge(model, excerpt.build(db, said, model, titles), new, "unstored")
+            found = placing.judge(model, excerpt.build(db, said, model), new, "unstored")
             verdicts |= {id: verdict for id, verdict in zip(new, found, strict=True) if verdict}
         return [lookup.answer(fit, verdicts.get(id), name, id, name) for id, name in given.items()]
 
     return answers
 
 
-def _gather(parts: Iterable[Part], screens: list[Screen]) -> tuple[Said, dict[str, str], dict[str, str]]:
-    """What was said, in the graph's terms; the threads' titles; and each person's name as it was given."""
+def _gather(parts: Iterable[Part], screens: list[Screen]) -> tuple[Said, dict[str, str]]:
+    """What was said, in the graph's terms, and each person's name as it was given."""
     messages: dict[str, Message] = {}
-    said, given, titles = Said([], [], {}, set()), dict[str, str](), dict[str, str]()
+    said, given = Said([], [], {}, set(), {}), dict[str, str]()
     for batch, links in parts:
         ids: dict[str, str] = {}
         for row in batch.citizens:
@@ -65,7 +65,7 @@ def _gather(parts: Iterable[Part], screens: list[Screen]) -> tuple[Said, dict[st
             if earlier := messages.get(copy.id):
                 copy = copies.merge([Version([], each.unplaced()) for each in (earlier, copy)], earlier, copy)
             messages[copy.id] = copy
-        titles |= {claim.thread: claim.title for claim in batch.claims if claim.title}
+        said.titles |= {claim.thread: claim.title for claim in batch.claims if claim.title}
     said.messages = list(messages.values())
     said.posts = {message.id for message in said.messages if message.opens}
-    return said, titles, given
+    return said, given

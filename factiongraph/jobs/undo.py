@@ -41,7 +41,7 @@ def undo(writer: Writer, which: str, models: Models, progress: Progress) -> Undo
     db, record = writer.db, _named(writer.db, which)
     done = Undone(record["id"], record["file"], record["kind"])
     writer.commit(partial(imports.begin_undo, id=done.id))
-    ids, matcher = imports.messages(db, done.id), EntityMatcher(entities.stored(db))
+    ids, matcher = imports.messages(db, done.id), models.matcher(db)
     with progress.step("Taking back", len(ids) or None) as advance:
         for part in messages.batches(ids):
             _take_back(writer, done, list(load.stored_messages(db, part).values()), matcher)

@@ -1,6 +1,8 @@
 """The routes. Each is a call to the Python interface."""
 
 import asyncio
+import gc
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import metadata
@@ -22,6 +24,8 @@ from ..records import Account
 from . import bodies
 from .guard import ASSETS, Guard
 
+_WARM_UP = 3.0  # seconds
+_SOME_MESSAGES = "MATCH (c:Citizen)-[:WROTE]->(m)-[:IN_THREAD]->(t) RETURN c.id, m.id, t.id, m.text LIMIT 200"
 _STATUS = {NotFound: 404, TooLittleData: 409, InputError: 422}
 
 
@@ -74,10 +78,21 @@ def create_app(graph: Graph, token: str, max_bytes: int) -> FastAPI:
 
 
 def warm_up(graph: Graph) -> None:
-    """Read the model and have the server plan the queries, so that the first lookups are as quick as the rest."""
+    """Read the model and have the server plan and compile the queries, so that the first lookups are quick too."""
+    deadline = time.monotonic() + _WARM_UP
     with suppress(InputError):
-        graph.lookup(text="Warming up, @someone.\n> Quoted")
-        graph.lookup([""])
+        graph.lookup(text="")
+        for name, parent, thread, text in graph.rows(_SOME_MESSAGES)[1]:
+            source, _, native = parent.partition(":")
+            message = {"author": "\0", "parent_id": native, "thread_id": thread.partition(":")[2], "text": text}
+            graph.lookup(messages=[message], source=source)
+            for _ in range(10):
+                graph.lookup(name)
+            if time.monotonic() > deadline:
+                break
+    gc.collect()
+    gc.freeze()  # else each full collection walks the libraries and the model, in the middle of some request
+    gc.set_threshold(20_000)
 
 
 def _store(graph: Graph, body: bodies.Rows) -> list[Account]:
