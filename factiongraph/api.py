@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -62,6 +63,7 @@ class Graph:
         self.location = location
         self.progress = progress
         self._connection: Database | None = None
+        self._marker: tuple[float, dict[str, Any]] = 0, {}
         self._connecting = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -371,11 +373,14 @@ class Graph:
             return self._connection
 
     def _current(self) -> tuple[Database, dict[str, Any]]:
-        """The database, in this release's format, and its marker."""
-        marker = schema.marker(db := self._db())
-        if marker.get("format", schema.FORMAT) < schema.FORMAT:
-            with self._writing("an upgrade"):
-                marker = schema.marker(db)
+        """The database, in this release's format, and its marker as of the last second."""
+        db, (read_at, marker) = self._db(), self._marker
+        if time.monotonic() - read_at > 1 or not marker:
+            marker = schema.marker(db)
+            if marker.get("format", schema.FORMAT) < schema.FORMAT:
+                with self._writing("an upgrade"):
+                    marker = schema.marker(db)
+            self._marker = time.monotonic(), marker
         return db, marker
 
     @contextmanager
@@ -386,7 +391,10 @@ class Graph:
 
                 with self.progress.step("Upgrading the stored format"):
                     upgrade(writer)
-            yield writer
+            try:
+                yield writer
+            finally:
+                self._marker = 0, {}
 
     @contextmanager
     def _read(self, inputs: Sequence[Any], options: Options) -> Iterator[list[Import]]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,7 +17,14 @@ EXTRA_PREFIX = "x_"  # a table's other columns become properties with this prefi
 
 LABELS = {"factions": "faction", "pairgraphtext": "cluster", "similarity": "community"}  # method → its property
 
+BATCH_ROWS = 20_000  # rows that are read, or written in one transaction, at a time
+
+T = TypeVar("T")
 Scalar = str | int | float
+
+
+def batches(items: Sequence[T]) -> Iterator[list[T]]:
+    return (list(items[start : start + BATCH_ROWS]) for start in range(0, len(items), BATCH_ROWS))
 
 
 class Message(NamedTuple):

@@ -17,7 +17,7 @@ settings.register_profile(
     deadline=None,
     database=None,
     max_examples=30,
-    phases=[Phase.explicit, Phase.generate] if os.environ.get("NOSHRINK") else list(Phase),
+    phases=[Phase.explicit, Phase.generate],  # shrinking a failure on a real server would take many minutes
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

@@ -127,6 +127,7 @@ def test_the_manuals_examples_run(graph, cli, monkeypatch):
     monkeypatch.chdir(debate.write(Path("demo"), 600).parent)
     for example in re.findall(r"```python\n(.*?)```", pages, re.DOTALL):
         exec(example, {})
-    for line in re.findall(r"^factiongraph ((?:query|evaluate|status).*)", pages, re.MULTILINE):
+    graph.ingest(facts=save("author,party\nuser00007,a\nuser00008,b\n"))
+    for line in re.findall(r"^factiongraph ((?:query|evaluate|status|lookup|rename|runs$).*)", pages, re.MULTILINE):
         done = cli(*shlex.split(line))
         assert done.code == 0 and done.out, line

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator
 
 from .linalg import inverse, operator, scale, with_data
 
@@ -27,7 +26,7 @@ def means(matrix: sparse.csr_array) -> np.ndarray:
     return matrix.sum(axis=0) / matrix.shape[0]
 
 
-def centred(matrix: sparse.csr_array) -> LinearOperator:
+def centred(matrix: sparse.csr_array) -> "sparse.linalg.LinearOperator":
     transposed, mean = matrix.T, means(matrix)
     return operator(
         matrix.shape, lambda v: matrix @ v - mean @ v, lambda u: transposed @ u - np.outer(mean, u.sum(axis=0))

@@ -1,15 +1,22 @@
-"""The numerical steps that the methods share. All are seeded, and work on operators as well as matrices."""
+"""The numerical steps that the methods share. All are seeded, and work on operators as well as matrices.
+
+A lookup uses this module, so SciPy's solvers and scikit-learn are loaded only when they are called.
+"""
+
+from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
 from threadpoolctl import threadpool_limits
 
 from ..errors import InputError
+
+if TYPE_CHECKING:
+    from scipy.sparse.linalg import LinearOperator
 
 Apply = Callable[[np.ndarray], np.ndarray]
 
@@ -34,7 +41,7 @@ def as_counts(matrix: Any, name: str, rows: int | None = None, dtype: type = np.
 def operator(shape: tuple[int, int], apply: Apply, transposed: Apply | None = None) -> LinearOperator:
     """From functions that take a matrix of column vectors. Without `transposed`, the operator is symmetric."""
     back = transposed or apply
-    return LinearOperator(
+    return sparse.linalg.LinearOperator(
         shape,
         matvec=lambda v: apply(v.reshape(-1, 1)),
         rmatvec=lambda v: back(v.reshape(-1, 1)),
@@ -54,7 +61,7 @@ def eigenvectors(matrix: Any, count: int, seed: int, tolerance: float = 1e-6) ->
         values, vectors = np.zeros(count), np.zeros((size, count))
     else:
         with threadpool_limits(1):  # the products are sparse, and idle BLAS threads only spin
-            values, vectors = eigsh(
+            values, vectors = sparse.linalg.eigsh(
                 matrix, count, ncv=min(size, 2 * count + 12), which="LA", v0=start, tol=tolerance, rng=seed
             )
     order = np.argsort(-values, kind="stable")[:count]
@@ -69,9 +76,11 @@ def singular_vectors(
         right, values, left = singular_vectors(matrix.T, count, seed, tolerance)
         return left, values, right
     tall = (
-        matrix if isinstance(matrix, LinearOperator) else operator(matrix.shape, matrix.__matmul__, matrix.T.__matmul__)
+        matrix
+        if isinstance(matrix, sparse.linalg.LinearOperator)
+        else operator(matrix.shape, matrix.__matmul__, matrix.T.__matmul__)
     )
-    squares, right = eigenvectors(aslinearoperator(tall.H @ tall), count, seed, tolerance)
+    squares, right = eigenvectors(sparse.linalg.aslinearoperator(tall.H @ tall), count, seed, tolerance)
     real = squares > 1e-13 * squares.max(initial=1e-200)
     values, right = np.sqrt(squares[real]), right[:, real]
     return (tall @ right / values if real.any() else np.zeros((matrix.shape[0], 0))), values, right
@@ -119,7 +128,8 @@ def summed(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, size: int)
 
 
 def off_diagonal(matrix: Any) -> sparse.csr_array:
-    return sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal()))
+    own = matrix.diagonal()
+    return sparse.csr_array(matrix - sparse.diags_array(own) if own.any() else matrix)
 
 
 def inverse(values: np.ndarray) -> np.ndarray:
@@ -165,7 +175,7 @@ def lots(keys: Iterable[object], seed: int) -> np.ndarray:
 
 def k_means(points: np.ndarray, groups: int, seed: int, starts: int = 20) -> tuple[np.ndarray, np.ndarray]:
     """Labels by size, and their centroids. Rows of zeros get -1. The starts compete on a sample of the rows."""
-    from sklearn.cluster import KMeans  # a lookup uses this module, and should not wait for scikit-learn
+    from sklearn.cluster import KMeans
 
     placed = np.flatnonzero(points.any(axis=1))
     labels = np.full(len(points), -1)

@@ -49,7 +49,7 @@ def build(corpus: Corpus, words: Words, *, comments_only: bool = False) -> Matri
     aimed = aimed - aimed.multiply(wrote.T)
     ties = {"reply": wrote @ answers, "address": wrote @ corpus.addresses}
     ties |= {f"{kind} link" if kind in ties else kind: links for kind, links in corpus.links.items()}
-    ties = {kind: off_diagonal(matrix) for kind, matrix in ties.items()}
+    ties = {kind: off_diagonal(matrix) for kind, matrix in ties.items() if matrix.nnz}
     return Matrices(
         citizens=corpus.citizens["id"].to_list(),
         threads=corpus.threads["id"].to_list(),
@@ -92,6 +92,6 @@ def _replies(corpus: Corpus) -> Replies:
 
 
 def _product(left: sparse.sparray, right: sparse.sparray) -> sparse.csr_array:
-    product = sparse.csr_array(left @ right)
+    product = (left @ right).tocsr()
     product.sort_indices()
     return product

@@ -1,5 +1,7 @@
 """Thin commands over the Python interface. Results go to standard output; progress and errors to standard error."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -52,6 +54,8 @@ def _everywhere(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # by default, a tenth of a short command is spent on collecting nothing
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -1,5 +1,6 @@
 """The commands that answer: which side is this person on?"""
 
+import os
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -73,6 +74,7 @@ def serve(
     max_megabytes: Annotated[float, typer.Option(min=0.001, help="The largest request.")] = 16,
 ) -> None:
     """Answer lookups and take new threads over HTTP."""
+    os.environ.setdefault("POLARS_MAX_THREADS", "1")  # on a request's few rows, waking threads costs more than the work
     from .. import web
 
     web.serve(graph, port, host, max_megabytes)

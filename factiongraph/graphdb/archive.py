@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -26,10 +26,12 @@ def pack(values: Mapping[str, Any]) -> bytes:
     return archive.getvalue()
 
 
-def unpack(archive: bytes) -> dict[str, Any]:
+def unpack(archive: bytes, only: Collection[str] = ()) -> dict[str, Any]:
     values: dict[str, Any] = {}
     with np.load(io.BytesIO(archive)) as arrays:
         for name in arrays:
+            if only and name.removesuffix(".json") not in only:
+                continue
             if name.endswith(".json"):
                 values[name.removesuffix(".json")] = json.loads(arrays[name].tobytes())
             elif name.endswith(".csr.data"):

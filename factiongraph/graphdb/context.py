@@ -2,23 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from ..records import Link, Message
 from .connection import Database
+from .directory import ANSWER, STATE, State
 
 _OPENING = """CASE WHEN EXISTS { (:Post {id: t.id})-[:IN_THREAD]->(t) } THEN t.id
     WHEN t.inferred THEN COLLECT { MATCH (t)<-[:IN_THREAD]-(p:Post) RETURN p.id LIMIT 1 }[0] END"""
 # No list is carried from one part of a query to the next: Neo4j would count its memory again for every row.
-_MESSAGE = "[m.id, t.id, c.id, c.name, m:Post, m.createdAt.epochMillis]"
-_AROUND = f"""RETURN COLLECT {{
-    UNWIND $threads AS id MATCH (t:Thread {{id: id}}) WITH t, {_OPENING} AS post
-    OPTIONAL MATCH (m:Message {{id: post}}) OPTIONAL MATCH (c)-[:WROTE]->(m)
-    RETURN [t.id, [(t)-[:ON_WALL]->(w) | w.name][0], {_MESSAGE}]
+# The lists come in one map, or the query would be planned anew for each combination of their lengths.
+_AROUND = f"""{STATE}, COLLECT {{
+    UNWIND $given.threads AS id MATCH (:Thread {{id: id}})-[:ON_WALL]->(w) RETURN [id, w.name]
 }}, COLLECT {{
-    UNWIND $messages AS id MATCH (m:Message {{id: id}})-[:IN_THREAD]->(t) OPTIONAL MATCH (c)-[:WROTE]->(m)
-    RETURN {_MESSAGE}
-}}, COLLECT {{ UNWIND $handles AS handle MATCH (c:Citizen {{handle: handle}}) RETURN [handle, c.id, c.name] }}"""
+    UNWIND $given.parents AS id MATCH (m:Message {{id: id}}) OPTIONAL MATCH (c)-[:WROTE]->(m)
+    RETURN [id, null, c.id, c.name, m:Post, null]
+}} + COLLECT {{
+    CALL () {{
+        UNWIND $given.places AS id RETURN id
+        UNION ALL UNWIND $given.flat AS thread MATCH (t:Thread {{id: thread}}) RETURN {_OPENING} AS id
+    }}
+    MATCH (m:Message {{id: id}})-[:IN_THREAD]->(t) OPTIONAL MATCH (c)-[:WROTE]->(m)
+    RETURN [id, t.id, c.id, c.name, m:Post, m.createdAt.epochMillis]
+}}, COLLECT {{
+    UNWIND $given.handles AS handle MATCH (c:Citizen {{handle: handle}}) RETURN [handle, c.id, c.name]
+}}, COLLECT {{
+    UNWIND $given.citizens AS id MATCH (c:Citizen {{id: id}})
+    WITH id, {ANSWER} AS answer WHERE answer IS NOT NULL RETURN [id, answer]
+}}"""
 _EVIDENCE = """
 CALL () {
     UNWIND $citizens AS id MATCH (c:Citizen {id: id})
@@ -60,21 +70,43 @@ class Said:
 
 @dataclass
 class Around:
-    walls: list[tuple[str, str | None]]  # thread, its wall's name
-    messages: list[list[Any]]  # id, thread, author, author's name, whether it is a post, time
-    handles: list[list[str]]  # handle, citizen, name
+    state: State
+    walls: dict[str, str]  # thread → its wall's name
+    messages: list[Message]  # the stored parents and opening posts, without text
+    posts: set[str]
+    names: dict[str, str]  # of the citizens that those and the handles lead to
+    bearers: list[tuple[str, str]]  # handle, citizen
+    answers: dict[str, str]  # what is stored as the answer for each of the citizens who has one
 
 
-def around(db: Database, messages: Sequence[str], threads: Sequence[str], handles: Sequence[str]) -> Around:
-    """Those of these that are stored, and the threads' opening posts."""
-    ((found_threads, found, bearers),) = db.read(_AROUND, messages=messages, threads=threads, handles=handles)
-    found += [post for *_, post in found_threads]
-    # A node that a commit is deleting at this moment has no properties.
-    return Around(
-        [(id, wall) for id, wall, _ in found_threads],
-        [row for row in found if row[0] and row[1]],
-        [row for row in bearers if row[1]],
-    )
+def around(db: Database, own: dict[str, Message], handles: Sequence[str], citizens: Sequence[str]) -> Around:
+    """What these messages point at, in one query. A parent's thread and time are read only for a reply without."""
+    replies = [message for message in own.values() if message.parent and message.parent not in own]
+    threads = {message.parent: message.thread for message in replies}
+    places = {message.parent for message in replies if message.thread_inferred or message.created_at is None}
+    given = {
+        "threads": list({message.thread for message in own.values()}),
+        "parents": [id for id in threads if id not in places],
+        "places": list(places),
+        "flat": list({message.thread for message in own.values() if not message.parent and not message.opens}),
+        "handles": handles,
+        "citizens": citizens,
+    }
+    ((marker, fits, walls, messages, bearers, answers),) = db.read(_AROUND, given=given)
+    found = Around(State(marker, fits), dict(walls), [], set(), {}, [], dict(answers))
+    for id, thread, author, name, post, at in messages:
+        if id not in own and (thread := thread or threads.get(id)):
+            # Whom it answers in turn is not known here, so it counts as a reply whose parent is missing.
+            found.messages.append(Message(id, thread, False, None if post else "?", author, at, None, None, None, {}))
+            if post:
+                found.posts.add(id)
+            if author:
+                found.names[author] = name
+    for handle, id, name in bearers:
+        if id:  # one whom a commit is deleting at this moment has none
+            found.bearers.append((handle, id))
+            found.names[id] = name
+    return found
 
 
 def evidence(db: Database, citizens: Sequence[str], threads: Sequence[str]) -> Said:

@@ -9,9 +9,10 @@ from .schema import MARKER
 
 Forms = Mapping[str, Sequence[str]]
 
-_STATE = f"""OPTIONAL MATCH {MARKER} RETURN coalesce(properties(marker), {{}}),
+STATE = f"""OPTIONAL MATCH {MARKER} RETURN coalesce(properties(marker), {{}}),
     COLLECT {{ MATCH (f:Fit {{current: true}})-[:PART_OF]->(r) WHERE f.method = 'factions' RETURN {ABOUT} }}"""
 # A citizen with a basis but no answer is being rewritten. The basis is no JSON, which tells the reader to try again.
+ANSWER = "coalesce(c.factionAnswer, c.factionBasis)"
 _FIND = """COLLECT {
     UNWIND $forms AS form
     UNWIND CASE WHEN form CONTAINS ':' THEN [''] ELSE [] END + [source IN marker.sources | source + ':'] AS lead
@@ -23,11 +24,7 @@ _FIND = """COLLECT {
         MATCH (c:Citizen {handle: source + toLower(bare)})
         RETURN c, CASE c.name WHEN bare THEN 2 ELSE 3 END AS closeness
     }
-    RETURN [form, closeness, c.id, c.name, coalesce(c.factionAnswer, c.factionBasis)]
-}"""
-_ANSWERS = """COLLECT {
-    UNWIND $ids AS id MATCH (c:Citizen {id: id})
-    WITH id, coalesce(c.factionAnswer, c.factionBasis) AS answer WHERE answer IS NOT NULL RETURN [id, answer]
+    RETURN [form, closeness, c.id, c.name, %s]
 }"""
 
 
@@ -47,14 +44,15 @@ def find(db: Database, forms: Forms) -> dict[str, list[Found]]:
     return state_and_citizens(db, forms)[1]
 
 
+def state(db: Database) -> State:
+    return State(*db.read(STATE)[0])
+
+
 def state_and_citizens(db: Database, forms: Forms) -> tuple[State, dict[str, list[Found]]]:
-    ((marker, fits, rows),) = db.read(f"{_STATE}, {_FIND}", forms=list({f for each in forms.values() for f in each}))
+    ((marker, fits, rows),) = db.read(
+        f"{STATE}, {_FIND % ANSWER}", forms=list({f for each in forms.values() for f in each})
+    )
     return State(marker, fits), _choose(forms, rows)
-
-
-def state_and_answers(db: Database, ids: list[str]) -> tuple[State, dict[str, str]]:
-    ((marker, fits, rows),) = db.read(f"{_STATE}, {_ANSWERS}", ids=ids)
-    return State(marker, fits), dict(rows)
 
 
 def _choose(forms: Forms, rows: list[list]) -> dict[str, list[Found]]:

@@ -6,6 +6,7 @@ In a fit's `results` and `model`, whatever is called `Citizen.…` has a row for
 import json
 from typing import Any
 
+from ..records import LABELS
 from .connection import Database, Transaction
 from .query import plain
 
@@ -26,6 +27,14 @@ def contents(db: Database, id: str, *parts: str) -> dict[str, Any]:
 
     values = db.column("MATCH (f:Fit {id: $id}) RETURN [part IN $parts | f[part]]", id=id, parts=parts)
     return {part: json.loads(v) if isinstance(v, str) else unpack(v) for part, v in zip(parts, values, strict=True)}
+
+
+def labels(db: Database, fit: dict[str, Any]) -> dict[str, Any]:
+    """Of a fit's results, only the ids and labels."""
+    from .archive import unpack
+
+    wanted = [f"{node}.{column}" for node in ("Citizen", "Thread") for column in ("id", LABELS[fit["method"]])]
+    return unpack(db.read("MATCH (f:Fit {id: $id}) RETURN f.results", id=fit["id"])[0][0], wanted)
 
 
 def rewrite(tx: Transaction, id: str, properties: dict[str, Any]) -> None:

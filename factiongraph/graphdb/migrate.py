@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..records import LABELS, Claim, Verdict
+from ..records import LABELS, Claim, Verdict, batches
 from . import fits, imports, schema, threads
 from .archive import pack
 from .connection import Transaction
 from .lease import Writer
 from .schema import MARKER
 
-_BATCH = 20_000
 _NO_REASONS = "This run stored no reasons. The next analyze will."
 
 
@@ -52,10 +51,8 @@ def _thread_claims(writer: Writer) -> None:
         WITH t, collect([id, t.id, anchor, t.title, w.id, w.name, t.inferred IS NOT NULL]) AS claims
         RETURN collect(claims)"""
     )
-    for start in range(0, len(rows), _BATCH):
-        claims = [
-            (import_id, Claim(*fields)) for thread in rows[start : start + _BATCH] for import_id, *fields in thread
-        ]
+    for part in batches(rows):
+        claims = [(import_id, Claim(*fields)) for thread in part for import_id, *fields in thread]
         writer.commit(partial(threads.add_claims, claims=claims))
     writer.run(
         "MATCH (t:Thread) WHERE t.inferred AND EXISTS { (i:Import WHERE i.finished IS NULL) } SET t.unsettled = true"

@@ -17,10 +17,10 @@ import polars as pl
 from xopen import xopen
 
 from ..errors import InputError
+from ..records import BATCH_ROWS
 from .columns import NotATable
 
 LINE = "\0line"  # the column that holds each row's line, or its number where there are no lines
-BATCH_ROWS = 20_000
 MAX_CELL = 20_000_000
 MAX_COLUMNS = 500
 

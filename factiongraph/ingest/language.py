@@ -79,6 +79,6 @@ def stop_words(language: str) -> frozenset[str]:
 def stemmer(language: str) -> Callable[[list[str]], list[str]]:
     """Snowball's stemmer. Words of a language that has none stay whole."""
     try:
-        return Stemmer.Stemmer(language).stemWords
+        return Stemmer.Stemmer(language, 0).stemWords  # its cache only costs time where each word comes once
     except KeyError:
         return list

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from ..errors import InputError
-from ..records import Account, Link
+from ..records import BATCH_ROWS, Account, Link
 from .cells import people, whole_ids
-from .files import BATCH_ROWS, LINE
+from .files import LINE
 from .identity import Person
 from .options import Options
 from .screens import Screen

@@ -6,9 +6,10 @@ import polars as pl
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from ..records import Entity
-from .text import prose
+from .text import apply, prose
 
 GAP = r"[^\p{L}\p{M}\p{N}]+"
+# Each word gets a space of its own on either side, so that neighbouring names do not overlap.
 _SPACED = " " + prose(pl.first()).str.replace_all(GAP, "  ").str.strip_chars() + " "
 
 
@@ -16,13 +17,13 @@ class Matcher:
     """Matches whole words, case and all, whatever punctuation stands between them. The longest spelling wins."""
 
     def __init__(self, spellings: Sequence[str]) -> None:
-        patterns = _spaced(pl.Series(spellings, dtype=pl.String)).to_list()
+        patterns = apply(pl.Series(spellings, dtype=pl.String), _SPACED)
         self._automaton = AhoCorasick(patterns, matchkind=MatchKind.LeftmostLongest, store_patterns=False)
 
     def find(self, texts: pl.Series) -> Iterator[tuple[int, int]]:
         """(row, number of the spelling) for each hit."""
         for start in range(0, len(texts), 20_000):
-            for row, text in enumerate(_spaced(texts.slice(start, 20_000)), start):
+            for row, text in enumerate(apply(texts.slice(start, 20_000), _SPACED), start):
                 for spelling, _, _ in self._automaton.find_matches_as_indexes(text):
                     yield row, spelling
 
@@ -36,8 +37,3 @@ class EntityMatcher:
         """Distinct (row, entity id) pairs."""
         hits = self._matcher.find(texts) if self._owners else ()
         return list(dict.fromkeys((row, self._owners[spelling]) for row, spelling in hits))
-
-
-def _spaced(texts: pl.Series) -> pl.Series:
-    """Each word gets a space of its own on either side, so that neighbouring names do not overlap."""
-    return texts.to_frame().select(_SPACED)[:, 0]

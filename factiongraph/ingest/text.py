@@ -10,6 +10,8 @@ from . import identity, references
 from .references import HANDLE
 
 LINK = r"(?i)\b(?:https?://|www\.)[^\s<>\"]+"
+_LINKS = pl.first().str.extract_all(LINK).list.join(" ")
+_HANDLES = pl.first().str.replace_all(LINK, " ").str.extract_all(HANDLE).list.join(" ")
 _HOST = re.compile(r"(?:https?://)?(?:[^/@]*@)?(?:www\d?\.)?((?:[\w-]+\.)+\w+)")
 _QUOTE = r"(?im)^[ \t]*(?:>|&gt;)+[ \t]*(?:[ \t\p{L}\"“«'*\[].*)?$\n?|\[quote[^\]]*\](?s:.*?)\[/quote\]"
 _QUOTE_MARKS = re.compile(r"(?i)^[ \t]*(?:>|&gt;)+|\[/?quote[^\]]*\]")
@@ -61,13 +63,13 @@ def prose(text: pl.Expr) -> pl.Expr:
 
 def sites(texts: pl.Series) -> list[tuple[int, str]]:
     """(row, domain) for each site that a text links to."""
-    hosts = ((row, _HOST.match(link.lower())) for row, link in _found(texts, LINK))
+    hosts = ((row, _HOST.match(link.lower())) for row, link in _found(texts, _LINKS))
     return list(dict.fromkeys((row, host[1]) for row, host in hosts if host and len(host[1].encode()) < 254))
 
 
 def handles(messages: Sequence[Message], texts: pl.Series) -> list[tuple[int, str]]:
     """(row, handle) for each @mention, and each person whom a quotation is ascribed to."""
-    mentions = _found(texts.str.replace_all(LINK, " "), HANDLE)
+    mentions = _found(texts, _HANDLES)
     found = [(row, mention.rpartition("u/")[2].rstrip(".-")) for row, mention in mentions]
     for row, message in enumerate(messages):
         if message.quoted_from:
@@ -77,7 +79,10 @@ def handles(messages: Sequence[Message], texts: pl.Series) -> list[tuple[int, st
     )
 
 
-def _found(texts: pl.Series, pattern: str) -> list[tuple[int, str]]:
-    hits = texts.str.extract_all(pattern)
-    rows = (row for row, count in enumerate(hits.list.len().to_list()) if count for _ in range(count))
-    return list(zip(rows, hits.explode().drop_nulls().to_list(), strict=True))
+def _found(texts: pl.Series, hits: pl.Expr) -> list[tuple[int, str]]:
+    return [(row, hit) for row, found in enumerate(apply(texts, hits)) if found for hit in found.split()]
+
+
+def apply(texts: pl.Series, expression: pl.Expr) -> list[str]:
+    """The expression's value for each text. For a few texts, it is the number of calls to polars that takes time."""
+    return texts.to_frame().select(expression).to_series().to_list()

@@ -1,7 +1,10 @@
 """Counting stems in messages."""
 
+import itertools
 import re
-from collections import Counter
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
@@ -10,13 +13,13 @@ from scipy import sparse
 from ..progress import Advance
 from ..records import Words
 from . import language
-from .text import prose
+from .text import apply, prose
 
 MIN_SHARE = 0.001
 MIN_MESSAGES = 2
 MAX_STEMS = 6000  # the call-response matrix is stems × stems
 
-_WORDS = prose(pl.first()).str.to_lowercase().str.extract_all(r"\p{L}[\p{L}\p{M}]+")
+_WORDS = prose(pl.first()).str.to_lowercase().str.extract_all(r"\p{L}[\p{L}\p{M}]+").list.join(" ")
 # Thai, Lao, kana and Han
 _UNSPACED = re.compile(
     r"[\u0e00-\u0eff\u3005\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9d\U00020000-\U0003ffff]"
@@ -41,54 +44,42 @@ def count_all(texts: pl.Series, languages: pl.Series, advance: Advance = lambda 
 
     All but finding the words is done once for each distinct word.
     """
-    codes, distinct, parts = languages.to_list(), dict[tuple[str, str], int](), []
+    codes, columns, parts = languages.to_list(), itertools.count(), []
+    known: dict[str, defaultdict[str, int]] = {code: defaultdict(columns.__next__) for code in dict.fromkeys(codes)}
     for start in range(0, len(texts), _CHUNK):
-        chunk, own = texts.slice(start, _CHUNK), np.array(codes[start : start + _CHUNK])
-        lengths, tokens = _tokens(chunk)
-        words, rows = tokens.unique(), np.repeat(np.arange(len(chunk)), lengths)
-        numbers, spelt = tokens.cast(pl.Enum(words)).to_physical().to_numpy(), words.to_list()
-        columns = np.zeros(len(rows), np.int32)
-        for code in dict.fromkeys(codes[start : start + _CHUNK]):
-            spoken = (own == code)[rows]
-            used, column = np.flatnonzero(np.bincount(numbers[spoken])), np.zeros(len(spelt), np.int32)
-            column[used] = [distinct.setdefault((code, spelt[number]), len(distinct)) for number in used.tolist()]
-            columns[spoken] = column[numbers[spoken]]
-        parts.append(_ones(rows, columns, (len(chunk), len(distinct))))
-        advance(len(chunk))
-    for matrix in parts[:-1]:
-        matrix.resize((matrix.shape[0], len(distinct)))
-    if len(parts) != 1:
-        parts = [sparse.vstack(parts or [sparse.csr_array((0, 0), dtype=np.float32)], format="csr")]
-    return _by_stem(parts[0], list(distinct))
+        used, starts = array("i"), [0]
+        for code, words in zip(codes[start : start + _CHUNK], apply(texts.slice(start, _CHUNK), _WORDS), strict=True):
+            used.extend(map(known[code].__getitem__, words.split()))
+            starts.append(len(used))
+        parts.append((np.asarray(used), np.array(starts, np.int32)))
+        advance(len(starts) - 1)
+    size = next(columns)
+    to_stems, shown = _stems(known, sum((np.bincount(used, minlength=size) for used, _ in parts), np.zeros(size, int)))
+    counts = [
+        sparse.csr_array((np.ones(len(used), np.float32), used, starts), (len(starts) - 1, size)) @ to_stems
+        for used, starts in parts or [(np.zeros(0, np.int32), np.zeros(1, np.int32))]
+    ]
+    return Words(counts[0] if len(counts) == 1 else sparse.vstack(counts, "csr"), list(shown), list(shown.values()), [])
 
 
-def _tokens(texts: pl.Series) -> tuple[np.ndarray, pl.Series]:
-    """How many words each text has, and all the words in a row."""
-    words = texts.to_frame().select(_WORDS)[:, 0]
-    return words.list.len().to_numpy(), words.explode().drop_nulls()
-
-
-def _by_stem(counts: sparse.csr_array, words: list[tuple[str, str]]) -> Words:
-    """From counts of each (language, word), without stop words."""
-    totals, found = np.bincount(counts.indices, counts.data, len(words)).astype(int).tolist(), []
-    uses: Counter[tuple[str, str]] = Counter()
-    for code in {code for code, _ in words}:
+def _stems(known: Mapping[str, Mapping[str, int]], totals: np.ndarray) -> tuple[sparse.csr_array, dict[str, str]]:
+    """Distinct words × stems, without stop words; and each stem's commonest spelling."""
+    rows, stems, uses = [], [], Counter[tuple[str, str]]()
+    for code, words in known.items():
         stop = language.stop_words(code)
-        kept = [
-            (n, part)
-            for n, (own, word) in enumerate(words)
-            if own == code and word not in stop
-            for part in _parts(word)
-        ]
-        for (number, part), stem in zip(kept, language.stemmer(code)([part for _, part in kept]), strict=True):
-            found.append((number, stem))
-            uses[stem, part] -= totals[number]
+        kept = [(row, part) for word, row in words.items() if word not in stop for part in _parts(word)]
+        own, parts = [row for row, _ in kept], [part for _, part in kept]
+        found = language.stemmer(code)(parts)
+        for key, total in zip(zip(found, parts, strict=True), totals[own].tolist(), strict=True):
+            uses[key] = uses.get(key, 0) - total
+        rows += own
+        stems += found
     shown: dict[str, str] = {}
     for stem, _, spelling in sorted((stem, fewer, spelling) for (stem, spelling), fewer in uses.items()):
         shown.setdefault(stem, spelling)
     column = dict(zip(shown, range(len(shown)), strict=True))
-    rows, columns = np.array([n for n, _ in found], np.int32), np.array([column[stem] for _, stem in found], np.int32)
-    return Words(counts @ _ones(rows, columns, (len(words), len(shown))), list(shown), list(shown.values()), [])
+    where = np.array(rows, np.int32), np.array([column[stem] for stem in stems], np.int32)
+    return sparse.csr_array((np.ones(len(rows), np.float32), where), (len(totals), len(shown))), shown
 
 
 def _parts(word: str) -> list[str]:
@@ -96,7 +87,3 @@ def _parts(word: str) -> list[str]:
     if not word.isascii() and _UNSPACED.search(word):
         return [word[i : i + 2] for i in range(len(word) - 1)]
     return [word] if len(word) <= 40 else []
-
-
-def _ones(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows), np.float32), (rows.astype(np.int32), columns)), shape=shape)

@@ -15,7 +15,7 @@ from ..ingest.names import fold
 from ..ingest.screens import ANY, Erasures
 from ..keys import Key, new_secret
 from ..progress import Progress
-from ..records import Version
+from ..records import Version, batches
 from . import lookup, messages, placing, privacy
 from .models import Models
 from .traces import Traces
@@ -67,7 +67,7 @@ class Plan:
         near = sorted(
             set(erasures.messages_near(db, self.names, own["messages"], own["threads"])) - set(own["messages"])
         )
-        others = [stored for part in messages.batches(near) for stored in load.stored_messages(db, part).values()]
+        others = [stored for part in batches(near) for stored in load.stored_messages(db, part).values()]
         self._mark_quotations(db, others)
         screened = [(old, self._screened(old)) for old in others]
         self.revised = [(old, new) for old, new in screened if old != new]
@@ -101,9 +101,7 @@ class Plan:
 
     def _mark_quotations(self, db: Database, others: list[Stored]) -> None:
         """Lines quoted in their threads that are word for word theirs."""
-        theirs = (
-            s for part in messages.batches(self._own["messages"]) for s in load.stored_messages(db, part).values()
-        )
+        theirs = (s for part in batches(self._own["messages"]) for s in load.stored_messages(db, part).values())
         written: dict[str, str] = {}
         for message, versions in theirs:
             texts = "".join(" ".join((version.copy.text or "").split()) + "\n" for version in versions)

@@ -29,37 +29,35 @@ class Excerpt:
 
     corpus: Corpus
     words: Words
+    near: context.Around
 
     @cached_property
     def matrices(self) -> matrices.Matrices:
         return matrices.build(self.corpus, self.words)
 
 
-def build(db: Database, said: Said, model: Model) -> Excerpt:
-    """Words and names are read as `model` read them."""
+def build(db: Database, said: Said, model: Model, asked_about: Sequence[str] = ()) -> Excerpt:
+    """Words and names are read as `model` read them. The stored answers of those `asked_about` are fetched too."""
     own = {message.id: message for message in said.messages}
     texts = pl.Series([message.text for message in own.values()], dtype=pl.String)
     handles = text.handles(list(own.values()), texts)
-    parents = list({message.parent for message in own.values() if message.parent and message.parent not in own})
-    ask = partial(context.around, db, parents, list({m.thread for m in own.values()}), list({h for _, h in handles}))
+    ask = partial(context.around, db, own, list({handle for _, handle in handles}), asked_about)
     with ThreadPoolExecutor(1) as pool:
         asked = pool.submit(ask).result if len(own) > _MANY else ask
         titles = [said.titles.get(message.thread) if id in said.posts else None for id, message in own.items()]
         written = features.with_titles(texts, pl.Series(titles, dtype=pl.String)) if any(titles) else texts
-        counted = words.count_all(written, language.choose(written, model.arrays["languages"]))
+        counted = words.count_all(written, language.choose(written, model.arrays.get("languages", ["en"])))
         mentions, sites = model.matcher.mentions(texts), text.sites(texts)
         near = asked()
-    names, posts = dict(said.names), set(said.posts)
-    messages = _with_context(own, near, names, posts)
+    names, posts, messages = said.names | near.names, said.posts | near.posts, _with_context(own, near)
     bearers = defaultdict(set)
-    for handle, id, name in near.handles:
+    for handle, id in near.bearers:
         bearers[handle].add(id)
-        names[id] = name
     for id, name in said.names.items() if handles else ():
         bearers[identity.handle_of(name or "", id.partition(":")[0])].add(id)
 
     citizen, row = _numbered(names), _numbered(messages)
-    thread, walls = _numbered(message.thread for message in messages.values()), dict(near.walls)
+    thread, walls = _numbered(message.thread for message in messages.values()), near.walls
     wall = _numbered(name for name in walls.values() if name)
     cited = [*sites, *((number, handle) for number, handle in handles if handle not in bearers)]
     entity, outside = _numbered(id for _, id in mentions), _numbered(id for _, id in cited)
@@ -86,21 +84,12 @@ def build(db: Database, said: Said, model: Model) -> Excerpt:
         links=_links(said, citizen),
     )
     counted.counts.resize((len(row), len(counted.stems)))
-    return Excerpt(corpus, counted)
+    return Excerpt(corpus, counted, near)
 
 
-def _with_context(
-    own: dict[str, Message], near: context.Around, names: dict[str, str], posts: set[str]
-) -> dict[str, Message]:
-    """The messages, and after them their stored parents and opening posts, without text."""
-    stored = {}
-    for id, thread, author, name, post, at in near.messages:
-        if id not in own:
-            # Whom these answer in turn is not known here, so each counts as a reply whose parent is missing.
-            stored[id] = Message(id, thread, False, None if post else "?", author, at, None, None, None, {})
-            posts.update([id] * post)
-            if author:
-                names[author] = name
+def _with_context(own: dict[str, Message], near: context.Around) -> dict[str, Message]:
+    """The messages, and after them what they answer. One without a thread or a time takes its stored parent's."""
+    stored = {message.id: message for message in near.messages}
     messages = {}
     for id, message in own.items():
         if message.thread_inferred and message.thread in stored:
@@ -126,8 +115,10 @@ def _table(**columns: list[Any] | np.ndarray) -> pl.DataFrame:
 
 
 def _pairs(pairs: Sequence[tuple[int, str]], rows: int, columns: dict[str, int]) -> sparse.csr_array:
-    where = np.array([row for row, _ in pairs], np.int32), _rows(columns, (key for _, key in pairs))
-    return sparse.csr_array((np.ones(len(pairs), np.float32), where), (rows, len(columns)))
+    pairs = sorted(pairs)
+    starts = np.searchsorted([row for row, _ in pairs], np.arange(rows + 1)).astype(np.int32)
+    cells = np.ones(len(pairs), np.float32), _rows(columns, (key for _, key in pairs)), starts
+    return sparse.csr_array(cells, (rows, len(columns)))
 
 
 def _links(said: Said, citizen: dict[str, int]) -> dict[str, sparse.csr_array]:

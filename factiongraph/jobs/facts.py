@@ -8,8 +8,8 @@ from ..graphdb import directory, facts, schema
 from ..graphdb.connection import Database, Transaction
 from ..graphdb.lease import Writer
 from ..ingest.facts import FactTable
-from ..records import Account
-from . import messages, privacy
+from ..records import Account, batches
+from . import privacy
 
 Row = tuple[str | None, list[str], dict[str, Any]]
 
@@ -47,7 +47,7 @@ def bring_to(writer: Writer, citizens: list[str]) -> None:
 
     def work(tx: Transaction) -> None:
         facts.bind(tx, arrived)
-        for part in messages.batches([*citizens, *(id for _, id in arrived)]):
+        for part in batches([*citizens, *(id for _, id in arrived)]):
             facts.apply(tx, part)
 
     writer.commit(work)

@@ -12,13 +12,12 @@ from ..graphdb.lease import Writer, count_changes
 from ..graphdb.load import Stored
 from ..ingest import copies
 from ..ingest.facts import FactTable
-from ..ingest.files import BATCH_ROWS
 from ..ingest.links import LinkTable
 from ..ingest.matcher import EntityMatcher
 from ..ingest.messages import MessageTable
 from ..ingest.tables import Import
 from ..progress import Advance, Progress
-from ..records import Account, Batch, Link, Version
+from ..records import BATCH_ROWS, Account, Batch, Link, Version, batches
 from . import facts, messages, placing, privacy
 from .models import Models
 
@@ -85,7 +84,7 @@ def _load_messages(
         _load_batch(writer, table.account, batch, known, matcher)
         advance(len(batch.messages))
     settled = messages.settle_threads(writer)
-    for part in messages.batches(outline.filter(pl.col("parent").is_null())["thread"].unique().to_list()):
+    for part in batches(outline.filter(pl.col("parent").is_null())["thread"].unique().to_list()):
         if guessed := threads.guessed(writer.db, part):
             writer.commit(partial(threads.relabel, ids=guessed))
     authors = outline["author"].drop_nulls().unique().to_list()

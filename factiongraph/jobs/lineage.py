@@ -50,7 +50,7 @@ def read(db: Database, method: str, settings: str, saved_as: str | None, whole: 
 
 
 def labels_of(db: Database, fit: dict[str, Any]) -> dict[str, pl.DataFrame]:
-    results, label = fits.contents(db, fit["id"], "results")["results"], LABELS[fit["method"]]
+    results, label = fits.labels(db, fit), LABELS[fit["method"]]
     return {
         node: pl.DataFrame(
             {"id": pl.Series(results[f"{node}.id"], dtype=pl.String), "label": results[f"{node}.{label}"]}

@@ -1,8 +1,7 @@
 """Writing messages with all that follows from them. Ingest, undo and erasure all come through here."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 import polars as pl
 
@@ -10,16 +9,10 @@ from ..graphdb import load, threads
 from ..graphdb.connection import Transaction
 from ..graphdb.lease import Writer, count_changes
 from ..graphdb.load import Stored
-from ..ingest import files, text
+from ..ingest import text
 from ..ingest.matcher import EntityMatcher
 from ..ingest.threads import settle
-from ..records import Message
-
-T = TypeVar("T")
-
-
-def batches(items: Sequence[T]) -> Iterator[list[T]]:
-    return (list(items[start : start + files.BATCH_ROWS]) for start in range(0, len(items), files.BATCH_ROWS))
+from ..records import Message, batches
 
 
 def writing(

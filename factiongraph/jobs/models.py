@@ -80,11 +80,15 @@ class Models:
             self._matcher = version, EntityMatcher(entities.stored(db))
         return self._matcher[1]
 
+    def latest(self, method: str) -> Model | None:
+        """The model that was last read, which a new run may have replaced since."""
+        return self._held[method][1] if method in self._held else None
+
     def get(self, db: Database, fit: dict[str, Any]) -> Model:
         """`fit` says which: its `id`, `revision`, `method` and `number`."""
         version, method = (fit["id"], fit["revision"]), fit["method"]
         with self._lock:
             if method not in self._held or self._held[method][0] != version:
-                stored = fits.contents(db, fit["id"], "model", "results")
-                self._held[method] = version, Model(method, fit["number"], stored["model"], stored["results"])
+                arrays = fits.contents(db, fit["id"], "model")["model"]
+                self._held[method] = version, Model(method, fit["number"], arrays, fits.labels(db, fit))
             return self._held[method][1]

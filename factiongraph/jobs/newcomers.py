@@ -32,14 +32,17 @@ def judging(db: Database, marker: dict[str, Any], models: Models, parts: Iterabl
         raise InputError("There is nobody to look up: no row has an author, other than deleted or erased ones.")
 
     def answers() -> list[Answer]:
-        state, stored = directory.state_and_answers(db, list(said.names))
-        fit = lookup.current_fit(db, state)
-        verdicts = {id: Verdict.load(answer) for id, answer in stored.items()}
-        if fit["groupIds"] and (new := [id for id in said.names if id not in stored]):
-            model = models.get(db, fit)
+        """The model in hand is nearly always the current one. The one query that it needs also says whether it is."""
+        model = models.latest("factions") or models.get(db, lookup.current_fit(db, directory.state(db)))
+        seen = excerpt.build(db, said, model, list(said.names))
+        fit = lookup.current_fit(db, seen.near.state)
+        if models.get(db, fit) is not model:
+            return answers()
+        verdicts = {id: Verdict.load(answer) for id, answer in seen.near.answers.items()}
+        if fit["groupIds"] and (new := [id for id in said.names if id not in verdicts]):
             if not model.can_place:
                 raise TooLittleData("The last run stored no model for newcomers. Run once more: factiongraph analyze")
-            found = placing.judge(model, excerpt.build(db, said, model), new, "unstored")
+            found = placing.judge(model, seen, new, "unstored")
             verdicts |= {id: verdict for id, verdict in zip(new, found, strict=True) if verdict}
         return [lookup.answer(fit, verdicts.get(id), name, id, name) for id, name in given.items()]
 

@@ -18,8 +18,8 @@ from ..graphdb import context, fits, publish
 from ..graphdb.connection import Transaction
 from ..graphdb.lease import Writer
 from ..progress import Progress
-from ..records import Verdict
-from . import excerpt, features, messages, reasons
+from ..records import Verdict, batches
+from . import excerpt, features, reasons
 from .excerpt import Excerpt
 from .models import Model, Models
 
@@ -49,9 +49,9 @@ def place(writer: Writer, models: Models, touched: Touched | None, progress: Pro
         return {}
     with progress.step("Placing newcomers"):
         citizens, threads = _concerned(writer, touched)
-        for part in messages.batches(citizens if touched is None else touched.citizens):
+        for part in batches(citizens if touched is None else touched.citizens):
             writer.commit(partial(publish.count_messages, citizens=part))
-        for part in messages.batches(touched.messages if touched else []):
+        for part in batches(touched.messages if touched else []):
             writer.commit(partial(publish.label_late_posts, messages=part))
         usable = [(fit, model) for fit in current if fit["groupIds"] and (model := models.get(db, fit)).can_place]
         if len(usable) < sum(bool(fit["groupIds"]) for fit in current):
@@ -77,7 +77,7 @@ def _concerned(writer: Writer, touched: Touched | None) -> Subjects:
     if touched is None:
         return Subjects(context.every(writer.db, "Citizen"), context.every(writer.db, "Thread"))
     citizens, threads = set(touched.citizens), set(touched.threads)
-    for part in messages.batches(touched.messages):
+    for part in batches(touched.messages):
         more_threads, more_citizens = context.concerned(writer.db, part)
         threads.update(more_threads)
         citizens.update(more_citizens)

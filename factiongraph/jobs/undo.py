@@ -11,9 +11,9 @@ from ..graphdb.connection import Database, Transaction
 from ..graphdb.lease import Writer, count_changes
 from ..graphdb.load import Stored
 from ..ingest import copies, identity
-from ..ingest.files import BATCH_ROWS
 from ..ingest.matcher import EntityMatcher
 from ..progress import Progress
+from ..records import BATCH_ROWS, batches
 from . import messages, placing
 from .models import Models
 
@@ -43,10 +43,10 @@ def undo(writer: Writer, which: str, models: Models, progress: Progress) -> Undo
     writer.commit(partial(imports.begin_undo, id=done.id))
     ids, matcher = imports.messages(db, done.id), models.matcher(db)
     with progress.step("Taking back", len(ids) or None) as advance:
-        for part in messages.batches(ids):
+        for part in batches(ids):
             _take_back(writer, done, list(load.stored_messages(db, part).values()), matcher)
             advance(len(part))
-        for part in messages.batches(threads.claimed_by(db, done.id)):
+        for part in batches(threads.claimed_by(db, done.id)):
             writer.commit(partial(_disclaim, ids=part, import_id=done.id))
         messages.settle_threads(writer)
         while done.kind == "links" and (links := writer.commit(partial(_unlink, import_id=done.id))):
@@ -56,7 +56,7 @@ def undo(writer: Writer, which: str, models: Models, progress: Progress) -> Undo
         while gone := writer.commit(partial(citizens.delete_silent, limit=BATCH_ROWS)):
             done.citizens += gone
         names = [_renamed(id, claims) for id, claims in citizens.other_names(db, done.id).items()]
-        for rows in messages.batches(names):
+        for rows in batches(names):
             writer.commit(partial(citizens.rename, rows=rows))
         writer.commit(entities.delete_unmentioned)
     placing.place(writer, models, None, progress)

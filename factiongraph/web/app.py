@@ -92,7 +92,6 @@ def warm_up(graph: Graph) -> None:
                 break
     gc.collect()
     gc.freeze()  # else each full collection walks the libraries and the model, in the middle of some request
-    gc.set_threshold(20_000)
 
 
 def _store(graph: Graph, body: bodies.Rows) -> list[Account]:

@@ -27,8 +27,8 @@ class Term:
     base: np.ndarray | float = 0.0  # added once for each row that has an entry
 
     def total(self, size: int) -> np.ndarray:
-        spread = sparse.coo_array((self.weight, (self.row, self.pick)), (size, len(self.scores)))
-        return spread @ self.scores + self.base * self.entries(size).clip(0, 1)[:, None]
+        sums = [np.bincount(self.row, self.weight * scores[self.pick], size) for scores in self.scores.T]
+        return np.column_stack(sums) + self.base * self.entries(size).clip(0, 1)[:, None]
 
     def entries(self, size: int) -> np.ndarray:
         return np.bincount(self.row, minlength=size)
