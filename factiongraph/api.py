@@ -135,6 +135,8 @@ class Graph:
 
         if not (path := Path(folder).expanduser()).is_dir():
             raise InputError(f"{path} is no folder. Make it first, or leave out --watch to load a file.")
+        if path.resolve().is_relative_to(self.location.workspace.folder) and not self.location.uri:
+            raise InputError(f"{path} belongs to the workspace. Watch a folder of its own: bad files are moved aside.")
         source = Options(
             reading.get("source", "default"), reading.get("map") or {}, None, reading.get("date_order")
         ).source

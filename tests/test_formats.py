@@ -69,7 +69,7 @@ def test_an_upgraded_graph_lives_on(old_graph):
     graph, named = old_graph, "MATCH (f:Faction) RETURN f.id, f.name ORDER BY f.id"
     names = rows(graph, named)
     (late,) = graph.ingest(save("id,parent_id,author_id,author,title,text\nc,b,7,Annie,P,third\n"), source="mail")
-    threads = "MATCH (m)-[:IN_THREAD]->(t)-->(:Wall {name: 'List'}) RETURN t.title, count(m) ORDER BY t.id"
+    threads = "MATCH (m)-[:IN_THREAD]->(t)-->(:Wall {name: 'List'}) RETURN t.title, count(m) ORDER BY t.title"
     assert rows(graph, threads) == [["P", 4]]
     graph.undo(late.id)
     assert rows(graph, threads) == [["Plan", 2], ["Re: Plan", 1]]

@@ -45,6 +45,14 @@ def test_newcomers_are_placed_at_ingest_and_nobody_else_moves(fitted, cli, halve
     assert [row[2] for row in rows(fitted, LABELS)] == pytest.approx([row[2] for row in whole], abs=1e-4)
 
 
+def test_fitted_citizens_who_were_taken_back_are_placed_when_they_return(fitted, halves):
+    before = rows(fitted, "MATCH (c:Citizen) RETURN c.id, c.faction ORDER BY c.id")
+    fitted.undo("DataFrame")
+    fitted.ingest(halves[0])
+    after = rows(fitted, "MATCH (c:Citizen {factionBasis: 'placed'}) RETURN c.id, c.faction ORDER BY c.id")
+    assert sum(old == new for old, new in zip(before, after, strict=True)) >= 0.99 * len(before)
+
+
 def test_a_citizen_and_their_double_get_the_same_faction(fitted, halves):
     stored = dict(rows(fitted, "MATCH (c:Citizen) RETURN c.name, c.faction"))
     names = sorted(stored)

@@ -29,6 +29,7 @@ def with_traces(table):
         {"id": "e", "text": f"Ask @{HANDLE.upper()}, or see https://x.com/{HANDLE}/status/1 and https://a.org/b"},
         {"id": "f", "text": f"An old copy for @{HANDLE}", "permalink": f"https://forum.org/t/reply-to-{HANDLE}/5"},
         {"id": "f", "text": "A new copy", "edited_at": "2024-06-01", "mentions": json.dumps([HANDLE, third])},
+        {"id": "h", "text": f"> {HANDLE} said: yet more private words\nAs {HANDLE} knows, www.{HANDLE}.org is down."},
         {"id": "g", "thread_id": "g", "title": f"Calling @{HANDLE}", "text": "Where are you?"},
     ]
     more = pl.DataFrame([{"author": other, "thread_id": own} | row for row in more])
@@ -131,8 +132,8 @@ def test_pseudonyms_cover_everything_and_the_keys_holder_can_look_up(graph, cli,
         assert cli("lookup", HANDLE).code == cli("ingest", clear_debate).code == 1
 
     graph.erase(HANDLE, yes=True)
-    graph.ingest(table)
-    assert holders(graph, answer.name) == holders(graph, "zorblax") == []
+    graph.ingest(table, facts=save(f"author,party\n{HANDLE},Purple\n{other},Red\n"))
+    assert holders(graph, "Purple") == holders(graph, answer.name) == holders(graph, "zorblax") == []
 
 
 def test_pseudonyms_need_a_new_graph(graph):

@@ -44,6 +44,7 @@ def test_new_and_changed_files_are_taken_and_bad_ones_set_aside(graph, cli, halv
 
     save(f"{HEADER}{halves[0]['id'][0]},,,impostor,,,x\n", "in/clash.csv")
     done = cli("ingest", "--watch", "in", "--once", "--json")
+    assert "belongs to the workspace" in cli("ingest", "--watch", graph.location).err
     assert done.code == 3 and "--source" in json.loads(done.out)["reason"]
     assert value(graph, "RETURN COUNT { (:Message) }") == sum(map(len, halves))
 

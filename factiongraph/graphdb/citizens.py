@@ -73,9 +73,9 @@ def rename(tx: Transaction, rows: list[tuple[str, str, str, list[str] | None]]) 
 
 
 def delete_silent(tx: Transaction, limit: int) -> int:
-    """Delete up to `limit` citizens who have neither a message nor a link."""
+    """Delete up to `limit` citizens whom an import made, and who have neither a message nor a link."""
     return tx.run(
-        """MATCH (c:Citizen) WHERE NOT EXISTS { (c)-[:WROTE|LINKS_TO]-() }
+        """MATCH (c:Citizen) WHERE c.handle IS NOT NULL AND NOT EXISTS { (c)-[:WROTE|LINKS_TO]-() }
         WITH c LIMIT $limit DETACH DELETE c RETURN count(*)""",
         limit=limit,
     ).value()[0]

@@ -134,5 +134,16 @@ def concerned(db: Database, messages: Sequence[str]) -> tuple[list[str], list[st
     return threads, citizens
 
 
-def every(db: Database, label: str) -> list[str]:
-    return db.column(f"MATCH (n:{label}) RETURN collect(n.id)")
+def every(db: Database, node: str) -> list[str]:
+    return db.column(f"MATCH (n:{node}) RETURN collect(n.id)")
+
+
+def unfitted(db: Database, node: str, ids: list[str], labels: list[str]) -> dict[str, set[str]]:
+    """For each label, those of these nodes that did not get it in a fit."""
+    rows = db.column(
+        f"""UNWIND $ids AS id MATCH (n:{node} {{id: id}}) UNWIND $labels AS label
+        WITH id, label WHERE coalesce(n[label + 'Basis'], 'placed') = 'placed' RETURN collect([label, id])""",
+        ids=ids,
+        labels=labels,
+    )
+    return {label: {id for own, id in rows if own == label} for label in labels}

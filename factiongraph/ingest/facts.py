@@ -63,7 +63,7 @@ class FactTable:
         account.notes.append(f"Stored as the citizen properties {', '.join(names.values())}.")
         account.read += len(table)
         self.rows: dict[str, dict[str, Scalar]] = {}
-        self._lines: dict[str, int] = {}
+        self.lines: dict[str, int] = {}
         cells = pl.DataFrame([table[LINE], *(extras.scrubbed(table[column]) for column in names)])
         for name, (line, *values) in zip(
             whole_ids(table[who], table[LINE], account.file, who), cells.iter_rows(), strict=True
@@ -78,7 +78,7 @@ class FactTable:
             return self.account.skip("no author", line)
         self.account.present += who in self.rows
         held = self.rows.setdefault(who, {})
-        self._lines.setdefault(who, line)
+        self.lines.setdefault(who, line)
         for key, value in facts.items():
             if held.setdefault(key, value) != value:
                 raise InputError(
@@ -90,7 +90,4 @@ class FactTable:
         """Pass the rows through `screen`. Who each is about is left for the caller to look up."""
         source = self.source or ANY
         screen.meet((person for who in self.rows if (person := identity.person(who, source))), ())
-        for who in [who for who in self.rows if screen.bars(source, who)]:
-            del self.rows[who]
-            self.account.skip("about someone who was erased", self._lines[who])
         self.rows = {who: screen.cells(source, facts) for who, facts in self.rows.items()}

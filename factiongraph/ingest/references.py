@@ -14,7 +14,7 @@ HANDLE = r"\B@\w[\w.-]*(?:@[\w.-]+)?|(?:^|[\s(\[*])/?u/[\w-]{3,}"
 SAYS = (
     r"[ \t]*(?:(?:On|Le|Am|El) .{6,100}?(?:,|\d|[AP]M) +)?"
     r"\"?(?P<who>[^\s:<>\"]{2,60}(?: [^\s:<>\",a-z\d][^\s:<>\"]*){0,2})\"?"
-    r"(?: <[^>\n]*>)? (?:wrote|said|writes|a écrit|schrieb|escribió) ?:[ \t]*$"
+    r"(?: <[^>\n]*>)? (?:wrote|said|writes|a écrit|schrieb|escribió) ?:"
 )
 _SAYS = re.compile(rf"^(?:[ \t]*>)*{SAYS}", re.MULTILINE)
 _QUOTES = re.compile(
@@ -24,7 +24,7 @@ _QUOTES = re.compile(
 _PRONOUNS = frozenset({"he", "she", "they", "you", "we", "it", "someone", "who", "op"})
 _MENTION = re.compile(r"(?P<mark>(?<![\w/])@|(?<![\w/])/?u/(?=[\w-]{3}))(?P<who>\w[\w.-]*(?:@[\w.-]+)?)")
 _MORE_WORDS = re.compile(r"( [\w.'-]*\w)?( [\w.'-]*\w)?")
-_LINK = re.compile(r"(?<![^\s<>\"()\[\]])(?P<head>[^\s<>\"()\[\]/]*+)/[^\s<>\"()\[\]]*+")
+_LINK = re.compile(r"(?<![^\s<>\"()\[\]])(?:(?P<head>[^\s<>\"()\[\]/]*+)/|www\.)[^\s<>\"()\[\]]*+")
 _PROFILE = re.compile(
     r"(?i)(?P<lead>/(?:u|users?|profiles?|people|members?|author|channel)/(?:\d+/(?=\w))?|/[@~]|^at://|linkedin\.com/in/"
     r"|(?<![\w-])(?:(?:twitter|x|facebook|fb|instagram|github|gitlab|disqus)\.com|t\.me|twitch\.tv)/(?:by/|#!/)?"
@@ -32,10 +32,15 @@ _PROFILE = re.compile(
     r"(?P<who>(?!profile\.php)[\w%][\w%.@:+-]*(?<![.:]))"
 )
 _WORD = re.compile(r"\w(?:[\w.-]*\w)?")
+_PART = re.compile(r"[^\W_]+")
+_UNMISTAKABLE = re.compile(
+    r"(?<![\w.-])(?=[\w.-]{8})(?=[\w.-]{0,60}?[\d_])(?=[\w.-]{0,60}?[^\W\d_])(?P<who>\w(?:[\w.-]*\w)?)"
+)
+_MOST_PARTS = 4
 
 
 def rewrite(text: str, swap: Swap, knows: Knows) -> str:
-    """Offer `swap` each name that the text points at."""
+    """Offer `swap` each name that the text points at, and each known one that could be no word, such as ann_1984."""
 
     def swapped(found: re.Match[str]) -> str:
         return _put(found, swap(unquote(found["who"])))
@@ -48,23 +53,31 @@ def rewrite(text: str, swap: Swap, knows: Knows) -> str:
             return found[0]
         return swap_words(_PROFILE.sub(swapped, found[0]) if not found[0].startswith("/u/") else found[0], swap, knows)
 
-    if "/" in text:
+    if "/" in text or "www." in text:
         text = _LINK.sub(link, text)
     if "@" in text or "u/" in text:
         text = _mentions(text, swap, knows)
         text = ONE_ADDRESS.sub(lambda found: "[address]" if _is_address(found) and swap(found[0]) else found[0], text)
     if ":" in text:
         text = _SAYS.sub(if_known, text)
-    return _QUOTES.sub(swapped, text) if "[" in text or "osted by" in text else text
+    if "[" in text or "osted by" in text:
+        text = _QUOTES.sub(swapped, text)
+    return _UNMISTAKABLE.sub(if_known, text)
 
 
 def swap_words(text: str, swap: Swap, knows: Knows) -> str:
     """Swap each known name that stands as a word, if it could hardly be an ordinary one."""
 
     def word(found: re.Match[str]) -> str:
-        if distinctive(found[0]) and knows(found[0]):
-            return swap(found[0]) or found[0]
-        return re.sub(r"\w+", word, found[0]) if "." in found[0] or "-" in found[0] else found[0]
+        """A name may be a few parts of a longer word, as in reply-to-ann-lee."""
+        whole, pieces, done = found[0], [], 0
+        parts = [part.span() for part in _PART.finditer(whole)]
+        spans = ((start, end) for n, (start, _) in enumerate(parts) for _, end in reversed(parts[n : n + _MOST_PARTS]))
+        for start, end in ((0, len(whole)), *spans):
+            if start >= done and distinctive(name := whole[start:end]) and knows(name):
+                pieces += [whole[done:start], swap(name) or name]
+                done = end
+        return "".join(pieces) + whole[done:]
 
     return _WORD.sub(word, text)
 

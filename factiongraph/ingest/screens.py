@@ -45,10 +45,6 @@ class Screen(ABC):
     def meet(self, people: Iterable[Person], messages: Iterable[tuple[str, str | None]]) -> None:  # noqa: B027
         """Learn a whole table's people, and its (message id, author) pairs, before any batch of it."""
 
-    def bars(self, source: str, who: str) -> bool:
-        """Whether a row about this name or id is to be left out."""
-        return False
-
     def admits(self, id: str, author: str | None) -> bool:
         return author is None or self.citizen(author) is not None
 
@@ -179,8 +175,10 @@ class Erasures(Screen):
             name = address.id.partition(":")[2]
         return self.has("name", identity.handle_of(name, source))
 
-    def bars(self, source: str, who: str) -> bool:
-        return self.knows(source, who) or self.has("citizen", who)
+    def bars(self, who: str) -> bool:
+        """Whether this name or id, with or without its source, is theirs."""
+        source, _, name = who.partition(":")
+        return self.knows(ANY, who) or self.knows(source, name)
 
     def swap(self, source: str, name: str) -> str | None:
         return ERASED if self.knows(source, name) else None

@@ -34,7 +34,7 @@ def split_quotes(cells: pl.Series) -> pl.DataFrame:
     quoted: list[str | None] = [None] * len(cells)
     sources: list[list[str] | None] = [None] * len(cells)
     if len(rows := (split["passages"].list.len() > 0).arg_true()):
-        introduced = cells.gather(rows).str.extract_all(rf"(?m:^{references.SAYS}\n\s*?)?(?:{_QUOTE})").to_list()
+        introduced = cells.gather(rows).str.extract_all(rf"(?m:^{references.SAYS}[ \t]*\n\s*?)?(?:{_QUOTE})").to_list()
         for row, passages, whole in zip(rows, split["passages"].gather(rows).to_list(), introduced, strict=True):
             quoted[row], sources[row] = _quotation(passages, whole)
     return split.select(

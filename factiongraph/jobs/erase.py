@@ -152,7 +152,7 @@ class Plan:
         changed = []
         for row, citizen, awaits, values in rows:
             source = citizen.partition(":")[0] if citizen else ANY
-            about_them = citizen == self.id or any(self.screen.bars(ANY, form) for form in awaits)
+            about_them = citizen == self.id or any(self.screen.bars(form) for form in awaits)
             cells = json.dumps(self.screen.cells(source, json.loads(values)), ensure_ascii=False)
             changed.append((row, None if about_them else cells))
         erasures.rewrite_facts(tx, changed)

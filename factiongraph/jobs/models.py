@@ -14,8 +14,6 @@ from ..graphdb.connection import Database
 from ..ingest.matcher import EntityMatcher
 from ..records import LABELS, Entity
 
-_RESULTS = {"citizens": "Citizen.id", "labelled threads": "Thread.id"}
-
 
 @dataclass
 class Model:
@@ -43,7 +41,7 @@ class Model:
     def places(self, kind: str, ids: Sequence[str]) -> np.ndarray:
         """Where each id stands in the model's list of that kind, or -1."""
         if kind not in self._places:
-            own = self.arrays[kind] if kind in self.arrays else self.results[_RESULTS[kind]]
+            own = self.results["Citizen.id"] if kind == "citizens" else self.arrays[kind]
             self._places[kind] = dict(zip(own, range(len(own)), strict=True))
         find = self._places[kind].get
         return np.array([find(id, -1) for id in ids], np.int64)
@@ -61,10 +59,6 @@ class Model:
         known = places >= 0
         starts = np.r_[0, np.cumsum(known)][matrix.indptr]
         return sparse.csr_array((matrix.data[known], places[known], starts), (matrix.shape[0], len(self.arrays[kind])))
-
-    def unfitted(self, citizens: Sequence[str]) -> list[str]:
-        labels = self.labels[self.places("citizens", citizens)]
-        return [id for id, label in zip(citizens, labels, strict=True) if label < 0]
 
 
 class Models:

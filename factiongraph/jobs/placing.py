@@ -18,7 +18,7 @@ from ..graphdb import context, fits, publish
 from ..graphdb.connection import Transaction
 from ..graphdb.lease import Writer
 from ..progress import Progress
-from ..records import Verdict, batches
+from ..records import LABELS, Verdict, batches
 from . import excerpt, features, reasons
 from .excerpt import Excerpt
 from .models import Model, Models
@@ -56,8 +56,11 @@ def place(writer: Writer, models: Models, touched: Touched | None, progress: Pro
         usable = [(fit, model) for fit in current if fit["groupIds"] and (model := models.get(db, fit)).can_place]
         if len(usable) < sum(bool(fit["groupIds"]) for fit in current):
             progress.notice("Some labels are from a run that stored no model for newcomers. The next analyze will.")
-        new = {model.method: Subjects(model.unfitted(citizens), _unfitted(model, threads)) for _, model in usable}
-        people, places = (sorted({id for subjects in new.values() for id in subjects[kind]}) for kind in (0, 1))
+        labels = [LABELS[model.method] for _, model in usable]
+        new = context.unfitted(db, "Citizen", citizens, labels)
+        on_threads = [LABELS[model.method] for _, model in usable if "thread_ids" in model.arrays]
+        new_threads = context.unfitted(db, "Thread", threads, on_threads)
+        people, places = (sorted(set[str]().union(*found.values())) for found in (new, new_threads))
         reader = max((model for _, model in usable), key=lambda m: ("aliases" in m.arrays, m.number), default=None)
         placed: dict[str, set[str]] = {"Citizen": set(), "Thread": set(), "Post": set()}
         for start in range(0, max(len(people), len(places)), _AT_ONCE):
@@ -65,7 +68,11 @@ def place(writer: Writer, models: Models, touched: Touched | None, progress: Pro
             some = Subjects(people[start : start + _AT_ONCE], places[start : start + _AT_ONCE])
             seen, found = excerpt.build(db, context.evidence(db, *some), reader), []
             for fit, model in usable:
-                wanted = Subjects(*(sorted(set(a) & set(b)) for a, b in zip(some, new[model.method], strict=True)))
+                label = LABELS[model.method]
+                wanted = Subjects(
+                    [id for id in some.citizens if id in new[label]],
+                    [id for id in some.threads if id in new_threads.get(label, ())],
+                )
                 found.append(_PLACERS[model.method](model, fit, seen, wanted))
             writer.commit(partial(_write, found=found))
             for node, table in (item for tables in found for item in tables.items()):
@@ -82,12 +89,6 @@ def _concerned(writer: Writer, touched: Touched | None) -> Subjects:
         threads.update(more_threads)
         citizens.update(more_citizens)
     return Subjects(list(citizens), list(threads))
-
-
-def _unfitted(model: Model, threads: list[str]) -> list[str]:
-    if "thread_ids" not in model.arrays:
-        return []
-    return [id for id, place in zip(threads, model.places("labelled threads", threads), strict=True) if place < 0]
 
 
 def _write(tx: Transaction, found: list[Tables]) -> None:

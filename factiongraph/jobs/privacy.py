@@ -65,24 +65,25 @@ def use_pseudonyms(writer: Writer) -> Key:
 
 
 def screens(db: Database, state: dict[str, Any] | None = None, *, storing: bool = True) -> list[Screen]:
-    """What new rows must pass through, in order."""
+    """What new rows must pass through, in order. Rows that are not to be stored can do without the key."""
     state = schema.marker(db) if state is None else state
-    found: list[Screen] = []
-    if state.get("pseudonyms"):
-        found.append(Pseudonyms(require_key(db, state), partial(citizens.handles, db) if storing else list))
-    if latest := state.get("lastErasure"):
-        key = require_key(db, state)
-        if (marks := _marks.get((key.fingerprint, latest))) is None:
-            _marks.clear()
-            _marks[key.fingerprint, latest] = marks = frozenset(erasures.marks(db))
-        found.append(Erasures(key, marks))
-    return found
+    if not (state.get("pseudonyms") or state.get("lastErasure")):
+        return []
+    if not (key := require_key(db, state) if storing else find_key(db, state)):
+        return []
+    hidden = [Pseudonyms(key, partial(citizens.handles, db) if storing else list)] if state.get("pseudonyms") else []
+    return [*hidden, *erased(db, state)]
 
 
-def erased(db: Database) -> list[Screen]:
+def erased(db: Database, state: dict[str, Any] | None = None) -> list[Erasures]:
     """The screen of erasures, if there were any and the key is at hand."""
-    state = schema.marker(db)
-    return screens(db, state | {"pseudonyms": False}) if find_key(db, state) else []
+    state = schema.marker(db) if state is None else state
+    if not (latest := state.get("lastErasure")) or not (key := find_key(db, state)):
+        return []
+    if (marks := _marks.get((key.fingerprint, latest))) is None:
+        _marks.clear()
+        _marks[key.fingerprint, latest] = marks = frozenset(erasures.marks(db))
+    return [Erasures(key, marks)]
 
 
 def forms(

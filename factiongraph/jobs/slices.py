@@ -14,7 +14,12 @@ from ..errors import InputError, TooLittleData
 from ..ingest.dates import read_dates
 from ..records import Corpus
 
-_PERIODS = {r"\d{4}": ("-01-01", "1y"), r"\d{4}-\d\d": ("-01", "1mo"), r"[^:]*\D[^:]*": ("", "1d")}
+_PERIODS = {  # how it is written → what completes its first day, and its length
+    r"\d{4}": ("-01-01", "1y"),
+    r"\d{4}-\d\d": ("-01", "1mo"),
+    r"[^\W\d]+ \d{4}": ("", "1mo"),
+    r"\d{8}|[^:]*[^\d:][^:]*": ("", "1d"),
+}
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """What requests may hold."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 MOST_NAMES = 50_000
 
+Time = datetime | Literal[""] | None
 Id = str | int | None
 Name = Annotated[str, Field(min_length=1, max_length=400)]
 Source = Annotated[
@@ -24,10 +25,10 @@ class Message(TypedDict, total=False):
     parent_id: Id
     author: Id
     author_id: Id
-    wall: str | None
+    wall: Id
     title: str | None
-    created_at: datetime | None
-    edited_at: datetime | None
+    created_at: Time
+    edited_at: Time
     text: str | None
 
 

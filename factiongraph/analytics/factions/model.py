@@ -20,6 +20,7 @@ from .refine import Solution, refine, search, terms
 from .ties import Ties
 from .words import Words
 
+_SURE = 0.9
 _MOVE = 1.5  # the odds that it takes to move someone out of their earlier faction
 
 
@@ -180,6 +181,8 @@ class FactionModel(ClusterMixin, BaseEstimator):
         # The frozen model has the last word, so that it gives a fitted citizen and their double the same answer.
         judged = self.judgement_.labels
         overruled = (judged >= 0) & (judged != solution.labels)
+        if solution.likeness is not None:  # it lacks the similarity graph, so it must not undo what that made sure
+            overruled &= probabilities.max(axis=1) < _SURE
         probabilities[overruled] = (self.judgement_.probabilities[overruled] + 1 / R.shape[1]) / 2
         probabilities[known >= 0] = np.eye(R.shape[1])[known[known >= 0]]
         likeliest = np.where(known >= 0, known, np.where(overruled, judged, solution.labels))
