@@ -92,6 +92,14 @@ def test_erasure_takes_one_person_and_leaves_prose(graph, cli):
     assert graph.ingest(save("id,author,text\n2,ann,still here\n"), source="other")[0].added == 1
 
 
+def test_erasing_someone_with_a_number_for_an_id_leaves_other_numbers(graph):
+    header = "id,thread_id,author_id,author,wall,text,votes,parent_user_id\n"
+    graph.ingest(save(header + "1,7,7,Ann Lee,7,hello,1,\n7,7,8,bob,7,@Ann Lee owes 7,7,7\n", "7.csv"))
+    assert graph.erase("ann lee", yes=True).prose == []
+    left = "MATCH (m)-->(t:Thread)-->(w), (i:Import) RETURN m.text, m.x_votes, m.x_parent_user_id, t.id, w.name, i.file"
+    assert rows(graph, left) == [["@[erased] owes 7", 7, "[erased]", "default:7", "7", "7.csv"]]
+
+
 def test_without_its_key_a_graph_takes_nothing_in(graph, monkeypatch, tmp_path):
     monkeypatch.setenv("FACTIONGRAPH_KEY_FILE", str(key := tmp_path / "vault" / "key"))
     graph.ingest(save(THREAD))
@@ -145,7 +153,15 @@ def test_pseudonyms_need_a_new_graph(graph):
 @pytest.mark.parametrize(
     "template",
     [
-        *("hi @{}.", "(@{})", "see /u/{} now", "u/{}: no", "[x](https://reddit.com/user/{}/)", "twitter.com/{}"),
+        *(
+            "hi @{}.",
+            "(@{})",
+            "either/@{}",
+            "see /u/{} now",
+            "u/{}: no",
+            "[x](https://reddit.com/user/{}/)",
+            "twitter.com/{}",
+        ),
         *("https://m.facebook.com/{}?ref=1", "https://mastodon.social/@{}/1", "https://bsky.app/profile/{}/post/2"),
         *("https://news.ycombinator.com/user?id={}", "https://stackoverflow.com/users/12/{}", "at://{}/app.bsky/1"),
         *("[quote={};12]", "[quote author={} link=1]", "Originally Posted by {}"),

@@ -22,11 +22,11 @@ _QUOTES = re.compile(
     r"(?P<who>[^\]\n;,\"]{1,60}?)(?=[\];,\"]|'[\] ]| +\w+=|:?[ \t]*$)"
 )
 _PRONOUNS = frozenset({"he", "she", "they", "you", "we", "it", "someone", "who", "op"})
-_MENTION = re.compile(r"(?P<mark>(?<![\w/])@|(?<![\w/])/?u/(?=[\w-]{3}))(?P<who>\w[\w.-]*(?:@[\w.-]+)?)")
+_MENTION = re.compile(r"(?P<mark>(?<!\w)@|(?<![\w/])/?u/(?=[\w-]{3}))(?P<who>\w[\w.-]*(?:@[\w.-]+)?)")
 _MORE_WORDS = re.compile(r"( [\w.'-]*\w)?( [\w.'-]*\w)?")
 _LINK = re.compile(r"(?<![^\s<>\"()\[\]])(?:(?P<head>[^\s<>\"()\[\]/]*+)/|www\.)[^\s<>\"()\[\]]*+")
 _PROFILE = re.compile(
-    r"(?i)(?P<lead>/(?:u|users?|profiles?|people|members?|author|channel)/(?:\d+/(?=\w))?|/[@~]|^at://|linkedin\.com/in/"
+    r"(?i)(?P<lead>/(?:u|users?|profiles?|people|members?|author|channel)/(?:\d+/(?=\w))?|/~|^at://|linkedin\.com/in/"
     r"|(?<![\w-])(?:(?:twitter|x|facebook|fb|instagram|github|gitlab|disqus)\.com|t\.me|twitch\.tv)/(?:by/|#!/)?"
     r"|[?&](?:u|user|username|author|screen_name)=|/(?:user|submitted|threads|profile\.php)\?id=)"
     r"(?P<who>(?!profile\.php)[\w%][\w%.@:+-]*(?<![.:]))"
@@ -53,11 +53,11 @@ def rewrite(text: str, swap: Swap, knows: Knows) -> str:
             return found[0]
         return swap_words(_PROFILE.sub(swapped, found[0]) if not found[0].startswith("/u/") else found[0], swap, knows)
 
-    if "/" in text or "www." in text:
-        text = _LINK.sub(link, text)
     if "@" in text or "u/" in text:
         text = _mentions(text, swap, knows)
         text = ONE_ADDRESS.sub(lambda found: "[address]" if _is_address(found) and swap(found[0]) else found[0], text)
+    if "/" in text or "www." in text:
+        text = _LINK.sub(link, text)
     if ":" in text:
         text = _SAYS.sub(if_known, text)
     if "[" in text or "osted by" in text:

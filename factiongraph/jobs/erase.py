@@ -57,9 +57,11 @@ class Plan:
         source, _, native = self.id.partition(":")
         self._own = own = erasures.about(db, self.id)
         self.names = list(dict.fromkeys(name.lstrip("@").lower() for name in [*own["names"], native]))
+        # A number that is only their id would be found in every count and date.
+        self.words = [name for name in self.names if name == self.names[0] or not name.isdigit()]
         self.screen = screen = Erasures(key or Key(new_secret()))
         self._mark_person(db, source)
-        named = re.compile("|".join(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])" for name in self.names), re.IGNORECASE)
+        named = re.compile("|".join(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])" for name in self.words), re.IGNORECASE)
         for id in (*own["messages"], *own["opened"]):
             if any(not found.isdigit() for found in named.findall(id.partition(":")[2])):
                 screen.mark("id", id)
@@ -92,7 +94,7 @@ class Plan:
                     screen.mark("author", handle)
         for wall in walls:
             source, _, native = wall.partition(":")
-            if screen.knows(source, re.sub(r"^/?u[/_]", "", native)):
+            if not native.isdigit() and screen.knows(source, re.sub(r"^/?u[/_]", "", native)):
                 screen.mark("id", wall)
         for id in self._own["messages"]:
             screen.mark("message", id)
@@ -119,11 +121,11 @@ class Plan:
         """The citizen goes last, so that repeating an interrupted erasure completes it."""
         db, own, screen = writer.db, self._own, self.screen
         languages = {code for run in fits.runs(db) for code in run.get("languages", ())}
-        traces = Traces(self.names, languages, screen.id)
+        traces = Traces(self.words, languages, screen.id)
         traces.clear_runs(writer, self.id)
 
         held = entities.stored(db)
-        theirs = {entity.id for entity in held if is_entity(self.names, entity.id, entity.aliases)}
+        theirs = {entity.id for entity in held if is_entity(self.words, entity.id, entity.aliases)}
         matcher = EntityMatcher([entity for entity in held if entity.id not in theirs])
         write = messages.writing([], list(self.revised), matcher, None)
         claimed = sorted({*own["threads"], *erasures.threads_near(db, self.names)})
