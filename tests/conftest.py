@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, Phase, settings
 import factiongraph
 from factiongraph.cli import main
 from factiongraph.demo import debate
+from factiongraph.ingest import tagger
 
 settings.register_profile(
     "seeded",
@@ -30,6 +31,21 @@ def isolated(monkeypatch, tmp_path):
         if name.startswith(("FACTIONGRAPH_NEO4J", "FACTIONGRAPH_WORKSPACE", "FACTIONGRAPH_KEY", "FACTIONGRAPH_TOKEN")):
             monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def spacy_reads_each_corpus_once():
+    """Many tests analyse the same debate, and spaCy's reading of it is most of their time."""
+    read, found = tagger.tag, {}
+
+    def tag(texts, languages, progress):
+        if (key := (tuple(texts), tuple(languages))) not in found:
+            found[key] = read(texts, languages, progress)
+        return found[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tagger, "tag", tag)
+        yield
 
 
 @pytest.fixture(scope="session")
