@@ -75,8 +75,8 @@ def test_an_upgraded_graph_lives_on(old_graph):
     assert rows(graph, threads) == [["Plan", 2], ["Re: Plan", 1]]
     assert value(graph, "MATCH (c:Citizen {id: 'mail:7'}) RETURN c.name") == "Ann"
 
-    graph.erase("user00040", yes=True)
-    assert holders(graph, "user00040") == []
-    graph.analyze()
+    assert graph.refit(at=0)
     assert rows(graph, named) == names == [[id, name] for id, name in names if name in ("build", "preserve")]
     assert graph.lookup(text="our heritage must be saved, or it is gone forever")[0].factionName == "preserve"
+    graph.erase("user00040", yes=True)
+    assert holders(graph, "user00040") == []
