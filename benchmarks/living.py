@@ -2,8 +2,7 @@
 
     python benchmarks/living.py FOLDER
 
-FOLDER is what `job.py --keep FOLDER` left. The graph is put back as it was. The plain way, for comparison, is to
-export the graph and fit again; `job.py` has its time.
+FOLDER is what `job.py --keep FOLDER` left. What this adds to the graph is taken back.
 """
 
 import argparse

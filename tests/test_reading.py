@@ -180,19 +180,17 @@ def test_one_clear_date_settles_the_others():
 
 
 def test_quotations_links_and_mentions():
-    cells = pl.DataFrame(
-        {"t": ["> you said\n> this\nI deny it", "[quote=bob]so[/quote] no", ">50% agree", "[removed]"]}
-    )
-    own, quoted = text.split_quotes(pl.col("t"))
-    assert cells.select(own.alias("own"), quoted).rows() == [
-        ("I deny it", "you said\nthis"),
-        ("no", "so"),
-        (">50% agree", None),
-        (None, None),
+    said = ["Ann Lee wrote:\n> you said\n> this\nI deny it", "[quote=bob]so[/quote] no", ">50% agree", "[removed]"]
+    assert text.split_quotes(pl.Series(said)).rows() == [
+        ("Ann Lee wrote:\nI deny it", "you said\nthis", ["Ann Lee", "Ann Lee"]),
+        ("no", "so", ["bob"]),
+        (">50% agree", None, None),
+        (None, None, None),
     ]
-    texts = pl.Series(["See https://WWW.Example.org/@no, www.b.co.uk. Ask @Bob. Or a@b.org", None])
+    texts = pl.Series(["See https://WWW.Example.org/@no, www.b.co.uk. Ask @Bob, u/Dee. Or a@b.org", None])
     assert text.sites(texts) == [(0, "example.org"), (0, "b.co.uk")]
-    assert text.handles(texts, pl.Series(["s", "s"])) == [(0, "s:bob")]
+    messages = [Message("s:1", "s:1", False, *[None] * 6, {}, sources) for sources in (None, ["Cy"])]
+    assert text.handles(messages, texts) == [(0, "s:bob"), (0, "s:dee"), (1, "s:cy")]
 
 
 @given(st.lists(st.one_of(st.none(), st.integers(0, 11)), min_size=1, max_size=10))
