@@ -91,6 +91,12 @@ def _replies(corpus: Corpus) -> Replies:
     return Replies(author[row][order], target[order], thread[row][order], first[order], opener, time[order])
 
 
+def to_openings(replies: Replies, size: int) -> sparse.csr_array:
+    """Citizens × citizens: how often each answered the other's opening posts."""
+    first = replies.to_opening
+    return sparse.csr_array((np.ones(first.sum()), (replies.source[first], replies.target[first])), (size, size))
+
+
 def _product(left: sparse.sparray, right: sparse.sparray) -> sparse.csr_array:
     product = (left @ right).tocsr()
     product.sort_indices()

@@ -10,7 +10,7 @@ from .connection import Database, Transaction
 
 def add(tx: Transaction, import_id: str, rows: Sequence[tuple[str | None, list[str], dict[str, Any]]]) -> None:
     """Rows of (citizen, or None for one who has yet to arrive; the forms of their name; values). The latest stand."""
-    gone = take_back(tx, import_id)
+    take_back(tx, import_id)
     tx.run(
         """UNWIND $rows AS row
         CREATE (:CitizenFacts {id: $importId + ':' + row[0], importId: $importId, at: datetime(), citizen: row[1],
@@ -20,7 +20,7 @@ def add(tx: Transaction, import_id: str, rows: Sequence[tuple[str | None, list[s
             [str(n), id, forms, json.dumps(values, ensure_ascii=False)] for n, (id, forms, values) in enumerate(rows)
         ],
     ).consume()
-    apply(tx, [*gone, *(id for id, _, _ in rows if id)])
+    apply(tx, (id for id, _, _ in rows if id))
 
 
 def take_back(tx: Transaction, import_id: str) -> list[str]:

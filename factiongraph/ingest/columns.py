@@ -41,6 +41,11 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
+def first_of(header: Sequence[str], usual: Sequence[str]) -> str | None:
+    """The column that has the earliest of these plain names."""
+    return next((column for name in usual for column in header if plain(column) == name), None)
+
+
 def recognise(header: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
     """Field → column, for a messages table or else a links table; empty if the header is neither."""
     if not {"source", "target"} & set(given):

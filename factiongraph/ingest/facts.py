@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..records import EXTRA_PREFIX, Account, Scalar
 from . import extras, identity
 from .cells import whole_ids
-from .columns import NotATable, plain
+from .columns import NotATable, first_of, plain
 from .files import LINE
 from .options import Options
 from .screens import ANY, Screen
@@ -36,7 +36,7 @@ _OURS = re.compile(
 
 def who_column(header: Sequence[str], given: dict[str, str] | None = None) -> str | None:
     wanted = [plain(column) for field, column in (given or {}).items() if field in ("author", "author_id")]
-    return next((column for name in (*wanted, *WHO) for column in header if plain(column) == name), None)
+    return first_of(header, (*wanted, *WHO))
 
 
 class FactTable:

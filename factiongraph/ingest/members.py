@@ -11,7 +11,7 @@ import polars as pl
 from ..errors import InputError
 from . import files, identity
 from .cells import whole_ids
-from .columns import plain
+from .columns import first_of
 
 _WHO = ("author", "citizen", "name", "user", "username", "member", "authorid", "userid", "id", "node")
 _CLASS = ("label", "side", "class", "truth", "faction", "group", "party")
@@ -59,7 +59,7 @@ def read_members(given: Any, encoding: str | None = None) -> Members:
     else:
         table = pl.concat(files.read_file(Path(given).expanduser(), encoding, refuse, _named_columns))
     header = table.drop(files.LINE).columns
-    who, label = _column(header, _WHO), _column(header, _CLASS)
+    who, label = first_of(header, _WHO), first_of(header, _CLASS)
     if len(header) == 2 and (who or label):
         who, label = who or next(c for c in header if c != label), label or next(c for c in header if c != who)
     if not (who and label):
@@ -76,9 +76,5 @@ def read_members(given: Any, encoding: str | None = None) -> Members:
     return Members(file, classes)
 
 
-def _column(header: Sequence[str], usual: Sequence[str]) -> str | None:
-    return next((column for name in usual for column in header if plain(column) == name), None)
-
-
 def _named_columns(header: Sequence[str]) -> int:
-    return sum(_column(header, usual) is not None for usual in (_WHO, _CLASS))
+    return sum(first_of(header, usual) is not None for usual in (_WHO, _CLASS))

@@ -66,7 +66,8 @@ def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
     recorded = json.dumps({name: str(v) if v == float("inf") else v for name, v in asdict(settings).items()})
     data.number = fits.next_number(db)
     if not request.fresh:
-        data.lineages |= {method: lineage.read(db, method, recorded, part.save_as, part.whole) for method in METHODS}
+        for method in request.methods or METHODS:
+            data.lineages[method] = lineage.read(db, method, recorded, part.save_as, part.whole)
     results, passed_over = _fit(data, request, progress)
     findings = Findings("", counts, results, passed_over, db.location.option(), str(part), part.save_as)
     if not (part.whole or part.save_as):

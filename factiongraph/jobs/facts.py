@@ -19,7 +19,7 @@ def match(db: Database, table: FactTable) -> list[Row]:
     state = schema.marker(db)
     forms = privacy.forms(db, list(table.rows), table.source, state)
     found, rows = directory.find(db, forms), []
-    erased = privacy.erased(db)
+    erased = privacy.erased(db, state)
     for who, values in table.rows.items():
         if not found[who] and any(screen.bars(form) for screen in erased for form in forms[who]):
             table.account.skip("about someone who was erased", table.lines[who])

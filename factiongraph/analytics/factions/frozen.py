@@ -8,6 +8,7 @@ from scipy import sparse
 
 from ...records import Replies
 from .. import linalg
+from ..matrices import to_openings
 from .odds import SATURATION, Calibration
 from .words import tfidf
 
@@ -74,9 +75,8 @@ class FrozenFactions:
             if "replies" in model["kinds"]:
                 echoes = [seen.ties[name].tocoo() for name in model["echoes"] if name in seen.ties]
                 terms["replies"] = self._replies(R, replies, fitted(replies.thread), echoes)
-            if (first := replies.to_opening).any():
-                pairs = (replies.source[first], replies.target[first])
-                directed["openings"] = sparse.csr_array((np.ones(first.sum()), pairs), (size, size))
+            if replies.to_opening.any():
+                directed["openings"] = to_openings(replies, size)
         for name in model["kinds"]:
             if name in directed:
                 terms |= self._directed(R, name, directed[name].tocoo())

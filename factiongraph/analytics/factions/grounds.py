@@ -7,6 +7,7 @@ from scipy import sparse
 
 from ...records import Replies
 from .. import linalg
+from ..matrices import to_openings
 from . import roles
 from .attendance import Attendance
 from .detection import LEAST_Z, Trial, held_out_test
@@ -41,9 +42,8 @@ def gather(
     if replies is not None and len(replies.source):
         covered = sparse.csr_array((np.ones(len(replies.source)), (replies.source, replies.target)), (size, size))
         evidence.ties |= _among_peers(replies, size)
-        if (first := replies.to_opening).any():
-            pairs = (replies.source[first], replies.target[first])
-            evidence.openings = Ties.given(sparse.csr_array((np.ones(first.sum()), pairs), (size, size)))
+        if replies.to_opening.any():
+            evidence.openings = Ties.given(to_openings(replies, size))
     evidence.echoes = [name for name, counts in ties.items() if _repeats(counts, covered)]
     for name, counts in sorted(ties.items(), key=lambda kind: -kind[1].nnz):
         if not _repeats(counts, covered):
