@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from .analytics.similarity import SimilarityGraph
     from .api import Graph, open
     from .findings import Findings
+    from .ingest.markup import from_html, from_markdown
+    from .ingest.readers.base import Reader, Row, Tie
     from .jobs.lookup import Answer
     from .records import Replies
     from .settings import Settings
@@ -24,9 +26,14 @@ _MODULES = {
     "Graph": ".api",
     "Matrices": ".analytics.matrices",
     "PairGraphText": ".analytics.pairgraphtext",
+    "Reader": ".ingest.readers.base",
     "Replies": ".records",
+    "Row": ".ingest.readers.base",
     "Settings": ".settings",
     "SimilarityGraph": ".analytics.similarity",
+    "Tie": ".ingest.readers.base",
+    "from_html": ".ingest.markup",
+    "from_markdown": ".ingest.markup",
     "open": ".api",
 }
 __all__ = [
@@ -42,10 +49,15 @@ __all__ = [
     "MissingKey",
     "NotFound",
     "PairGraphText",
+    "Reader",
     "Replies",
+    "Row",
     "Settings",
     "SimilarityGraph",
+    "Tie",
     "TooLittleData",
+    "from_html",
+    "from_markdown",
     "open",
 ]
 

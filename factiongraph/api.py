@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
     from .analytics.matrices import Matrices
     from .findings import Findings
+    from .ingest.preview import Preview
     from .ingest.tables import Import
     from .jobs.erase import Erasure
     from .jobs.evaluate import Evaluation
@@ -87,19 +88,20 @@ class Graph:
         self,
         *inputs: Any,
         facts: Any = (),
-        source: str = "default",
+        source: str | None = None,
         map: Mapping[str, str] | None = None,
         encoding: str | None = None,
         date_order: str | None = None,
+        reader: str | None = None,
     ) -> list[Account]:
-        """Load messages tables and links tables: files, folders or DataFrames. Returns an account of each.
+        """Load exports and tables: files, folders, DataFrames, or "-" for standard input. Returns an account of each.
 
-        `facts` is a table about citizens, or a list of them. `source` keeps these ids apart from other sources', and
-        `map` says which column holds a field. Newcomers are placed with the stored models.
+        `facts` is a table about citizens, or a list of them. `source` keeps these ids apart from other sources', `map`
+        says which column holds a field, and `reader` names the format. Newcomers are placed with the stored models.
         """
         from .jobs.ingest import load_all
 
-        options = Options(source, map or {}, encoding, date_order)
+        options = Options(source, map or {}, encoding, date_order, reader)
         with (
             self._read(inputs, options) as tables,
             self._read(_several(facts), replace(options, facts=True)) as about,
@@ -109,6 +111,16 @@ class Graph:
             with self.progress.step("Indexing text"):
                 schema.await_text_index(writer.db)
             return accounts
+
+    def preview(
+        self, *inputs: Any, facts: Any = (), map: Mapping[str, str] | None = None, **reading: Any
+    ) -> list[Preview]:
+        """What `ingest` would make of these: format, columns, counts and a few rows. It needs no database."""
+        from .ingest.preview import preview
+
+        options = Options(columns=map or {}, **reading)
+        with self._read(inputs, options) as items, self._read(_several(facts), replace(options, facts=True)) as about:
+            return [preview(table) for item in items + about for table in item.tables]
 
     def undo(self, which: str) -> Undone:
         """Take back an import, given by its id or its file's name. What another import also brought stays."""
@@ -131,19 +143,19 @@ class Graph:
         Yields what happens, for ever or with `once` until the folder is dealt with. It takes the options of `ingest`.
         """
         from .ingest.folder import Folder
+        from .ingest.recognition import together
         from .jobs.watch import Watcher
 
         if not (path := Path(folder).expanduser()).is_dir():
             raise InputError(f"{path} is no folder. Make it first, or leave out --watch to load a file.")
         if path.resolve().is_relative_to(self.location.workspace.folder) and not self.location.uri:
             raise InputError(f"{path} belongs to the workspace. Watch a folder of its own: bad files are moved aside.")
-        source = Options(
-            reading.get("source", "default"), reading.get("map") or {}, None, reading.get("date_order")
-        ).source
+        options = Options(columns=reading.get("map") or {}, **{key: v for key, v in reading.items() if key != "map"})
         return Watcher(
             Folder(path, quiet),
-            lambda sha256: imports.dealt_with(self._db(), sha256, source),
-            lambda file: self.ingest(file, **reading)[0],
+            lambda sha256: imports.dealt_with(self._db(), sha256, options.source),
+            partial(together, options=options),
+            lambda path: self.ingest(path, **reading),
             lambda: self.refit(refit_at),
         ).events(once)
 
@@ -157,10 +169,11 @@ class Graph:
         until: Any = None,
         save_as: str | None = None,
         fresh: bool = False,
-        source: str = "default",
+        source: str | None = None,
         map: Mapping[str, str] | None = None,
         encoding: str | None = None,
         date_order: str | None = None,
+        reader: str | None = None,
         **settings: Any,
     ) -> Findings:
         """Ingest any `inputs`, run the methods, and write their labels back.
@@ -179,7 +192,7 @@ class Graph:
         request = analyze.Request(_several(methods), Settings(**settings), members, part, fresh)
         replaces_all = part.whole and not (save_as or methods)
         self.progress.seconds.clear()
-        options = Options(source, map or {}, encoding, date_order)
+        options = Options(source, map or {}, encoding, date_order, reader)
         with self._read(inputs, options) as tables, self._writing("an analysis") as writer:
             if tables and any((before := query.counts(writer.db)).values()):
                 self.progress.notice(f"Already in {self.location}, and analysed too: {describe(before)}.")
@@ -213,6 +226,7 @@ class Graph:
         map: Mapping[str, str] | None = None,
         encoding: str | None = None,
         date_order: str | None = None,
+        reader: str | None = None,
     ) -> list[lookup.Answer]:
         """Each person's faction, with its confidence and reasons, all from one run. Nothing is stored.
 
@@ -232,10 +246,11 @@ class Graph:
             from .jobs import newcomers
 
             alone = text is not None and len(messages) == 1 and not (files or links)
-            options = Options(source or lookup.only_source(marker, any_will_do=alone), map or {}, encoding, date_order)
+            usual = partial(lookup.only_source, marker, any_will_do=alone)
+            options = Options(source, map or {}, encoding, date_order, reader, usual_source=usual)
             with self._read(files, options) as tables:
-                parts = list(newcomers.parts_of([item.table for item in tables]))
-            parts += [posted.read(messages, links, options.source)] if messages or links else []
+                parts = list(newcomers.parts_of([table for item in tables for table in item.tables]))
+            parts += [posted.read(messages, links, source or usual())] if messages or links else []
             readings.append(newcomers.judging(db, marker, self._models, parts))
         answers = lookup.within_one_run(readings)
         if isinstance(names, str) and answers[0].id is None:

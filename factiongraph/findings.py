@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from .records import Account, Result
@@ -31,6 +31,7 @@ class Findings:
     where: str  # the option that points a command at this graph, if it needs one
     scope: str = "all"
     saved_as: str | None = None
+    actors: str = "Citizen"  # or "Wall", in a graph that has only links between walls
     imports: list[Account] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
 
@@ -41,6 +42,9 @@ class Findings:
         return pd.DataFrame(self.results[method].groups or {"id": []}).set_index("id")
 
     def __repr__(self) -> str:
+        if self.actors == "Wall":  # which have no words, so no word of a user's is changed
+            text = replace(self, actors="Citizen", counts=self.counts | {"walls": 0}).__repr__()
+            return text.replace("citizen", "wall").replace(":Citizen ", ":Wall ")
         scope = "" if self.scope == "all" else f" ({self.scope})"
         lines = [f"{f'Run {self.run}' if self.run else 'Slice'}{scope}: {describe(self.counts)}."]
         shown = [self.results[method] for method in _HEADINGS if method in self.results]

@@ -27,6 +27,11 @@ def batches(items: Sequence[T]) -> Iterator[list[T]]:
     return (list(items[start : start + BATCH_ROWS]) for start in range(0, len(items), BATCH_ROWS))
 
 
+def inert(value: T) -> T | str:
+    """A spreadsheet would run text that starts like a formula; a leading apostrophe stops that."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value
+
+
 class Message(NamedTuple):
     """One message as it is stored. Times are milliseconds since 1970, UTC."""
 
@@ -41,6 +46,7 @@ class Message(NamedTuple):
     quoted: str | None
     extra: dict[str, Scalar]
     quoted_from: list[str] | None = None  # for each line of `quoted` that is not blank, its sources, parted by tabs
+    addressed: list[str] | None = None  # the names of people whom it speaks to, where its text alone would not tell
 
     @property
     def opens(self) -> bool:
@@ -84,6 +90,7 @@ class Link(NamedTuple):
     kind: str
     weight: float
     rows: int = 1  # how many rows of its table were summed
+    ids: list[str] | None = None  # of the retweets or the like that it counts, each of which counts once
 
 
 class Entity(NamedTuple):
@@ -109,22 +116,39 @@ class Account:
     notes: list[str] = field(default_factory=list)
     placed: dict[str, int] = field(default_factory=dict)  # citizens and threads that a stored model labelled
 
-    def skip(self, reason: str, line: int, rows: int = 1) -> None:
+    format: str = "table"  # the name of its reader
+    source: str = ""
+    columns: dict[str, str] = field(default_factory=dict)  # field → where the file has it
+    counts: dict[str, int] = field(default_factory=dict)  # distinct threads, messages, authors and orphans; or links
+    first_skipped_in: dict[str, str] = field(default_factory=dict)  # reason → file, where several were read together
+    rejects: str | None = None  # the file that lists the rows which could not be read
+
+    def skip(self, reason: str, line: int, rows: int = 1, file: str | None = None) -> None:
+        if file and reason not in self.skipped:
+            self.first_skipped_in[reason] = file
         self.skipped[reason] += rows
         self.first_skipped.setdefault(reason, line)
 
+    def remarks(self) -> list[str]:
+        """What was skipped, who was placed, and the notes."""
+        lines = []
+        for why, count in self.skipped.items():
+            file = f" of {self.first_skipped_in[why]}" if why in self.first_skipped_in else ""
+            lines.append(f"{count:,} skipped: {why} (first at line {self.first_skipped[why]}{file})")
+        if self.rejects:
+            lines.append(f"The rows that could not be read are listed in {self.rejects}")
+        if placed := [f"{n:,} {what[: None if n > 1 else -1]}" for what, n in self.placed.items() if n]:
+            lines.append(f"Placed with the stored models: {', '.join(placed)}.")
+        return lines + self.notes
+
     def __str__(self) -> str:
         updated = f"{self.updated:,} updated, " if self.updated else ""
-        lines = [
+        head = (
             f"{self.file}: {self.read:,} {self.kind} read, {self.added:,} added, {updated}"
             f"{self.present:,} already present, {self.skipped.total():,} skipped."
-        ]
-        lines += [
-            f"  {n:,} skipped: {why} (first at line {self.first_skipped[why]})" for why, n in self.skipped.items()
-        ]
-        if placed := [f"{n:,} {what[: None if n > 1 else -1]}" for what, n in self.placed.items() if n]:
-            lines.append(f"  Placed with the stored models: {', '.join(placed)}.")
-        return "\n".join(lines + [f"  {note}" for note in self.notes])
+        )
+        how = [f"Read as {self.format}, under the source {self.source}."] * (self.format != "table")
+        return "\n  ".join([head, *how, *self.remarks()])
 
 
 @dataclass
@@ -144,6 +168,7 @@ class Corpus:
     outside: pl.DataFrame  # id: cited sites, and @handles that are no citizen's
     citations: sparse.csr_array  # messages × outside
     links: dict[str, sparse.csr_array]  # kind → citizens × citizens
+    actors: str = "Citizen"  # or "Wall", where walls that link to each other stand in for citizens
 
 
 @dataclass

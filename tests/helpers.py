@@ -1,5 +1,9 @@
+import csv
+import io
+import json
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 from factiongraph.graphdb.archive import unpack
 from factiongraph.ingest.options import Options
@@ -18,15 +22,52 @@ THREAD = (
 
 
 def save(content, name="table.csv", encoding="utf-8"):
+    if isinstance(content, dict | list):
+        content = json.dumps(content, indent=1)
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_bytes(content.encode(encoding) if isinstance(content, str) else content)
     return Path(name)
 
 
 def read(given, **options):
     """The messages of a table by id, and its account, without a database."""
+    found = export(given, **options)
+    return {message.id: message for message in found.messages.values()}, found.account
+
+
+def export(*inputs, **options):
+    """All that one import holds, without a database. Messages are by their ids without the source."""
+    found = SimpleNamespace(messages={}, names={}, titles={}, walls={}, links={}, facts={}, rejects=[])
     with tempfile.TemporaryDirectory() as scratch:
-        (item,) = read_all([given], Options(**options), Path(scratch), Progress())
-        return {m.id: m for batch in item.table.batches() for m in batch.messages}, item.table.account
+        (item,) = read_all(inputs, Options(**options), Path(scratch), Progress())
+        for table in item.tables:
+            if table.account.kind == "messages":
+                for batch in table.batches():
+                    found.messages |= {bare(message.id): message for message in batch.messages}
+                    found.names |= {id: name for id, name, _ in batch.citizens}
+                    found.titles |= {bare(claim.thread): claim.title for claim in batch.claims if claim.title}
+                    found.walls |= {bare(claim.thread): claim.wall_name for claim in batch.claims if claim.wall}
+            elif table.account.kind == "links":
+                rows = table.links.select("source_name", "target_name", "kind", "weight").rows()
+                found.links = {(source, target, kind): weight for source, target, kind, weight in rows}
+            else:
+                found.facts = {bare(who): facts for who, facts in table.rows.items()}
+        if item.rejects:
+            found.rejects = list(csv.DictReader(io.StringIO(item.rejects.read_text(encoding="utf-8"))))
+    found.account = item.tables[0].account
+    found.notes = "\n".join(note for table in item.tables for note in table.account.remarks())
+    found.rows = {
+        id: (bare(m.thread), bare(m.parent), found.names.get(m.author), m.text) for id, m in found.messages.items()
+    }
+    return found
+
+
+def bare(id):
+    return id and id.partition(":")[2]
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
 
 
 def rows(graph, cypher, **parameters):

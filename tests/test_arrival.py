@@ -89,7 +89,7 @@ def test_a_killed_import_is_completed_by_repeating_it(graph, wipe, victim, seed,
     paths = [str(save(part.write_csv(), f"{number}.csv")) for number, part in enumerate(overlapping(table, 3))]
     revision = "MATCH (m:FactionGraph {id: 'marker'}) RETURN m.revision"
     stop_at = value(graph, revision) + commits
-    in_small_batches = "import factiongraph.ingest.files as f, factiongraph.cli as c; f.BATCH_ROWS = 25; c.main()"
+    in_small_batches = "import factiongraph.records as f, factiongraph.cli as c; f.BATCH_ROWS = 25; c.main()"
     command = subprocess.Popen([sys.executable, "-c", in_small_batches, "ingest", *paths], stderr=subprocess.DEVNULL)
     while value(graph, revision) < stop_at:
         time.sleep(0.005)

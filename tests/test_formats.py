@@ -1,7 +1,8 @@
 """Stored data keeps opening.
 
 fixtures/format-1.json.gz has every node and relationship that version 0.1.0 wrote for a generated debate of 600
-comments and a small mailing list, after two runs, the second with known members.
+comments and a small mailing list, after two runs, the second with known members. fixtures/format-2.json.gz has
+those of version 0.2.0 for that debate after one run, with links, an edited message and facts from later imports.
 """
 
 import base64
@@ -24,13 +25,17 @@ ADDED = (
 
 @pytest.fixture
 def old_graph(graph):
+    return restored(graph, 1)
+
+
+def restored(graph, format):
     def decoded(cell):
         if "bytes" in cell:
             return base64.b64decode(cell["bytes"])
         return datetime.fromisoformat(cell["time"]) if "time" in cell else cell
 
     stored = json.loads(
-        gzip.decompress((Path(__file__).parent / "fixtures/format-1.json.gz").read_bytes()), object_hook=decoded
+        gzip.decompress((Path(__file__).parent / f"fixtures/format-{format}.json.gz").read_bytes()), object_hook=decoded
     )
     nodes = stored["nodes"]
 
@@ -60,7 +65,7 @@ def test_format_1_opens_whole_even_if_its_upgrade_is_interrupted(old_graph, monk
     labelled = rows(graph, "MATCH (c:Citizen) RETURN c.id, c.faction, c.factionName, c.factionConfidence")
     answers = graph.lookup([id for id, *_ in labelled])
     assert [[a.id, a.faction, a.factionName, a.confidence] for a in answers] == labelled
-    assert graph.status()["format"] == 2 and snapshot(graph, without=ADDED) == before
+    assert graph.status()["format"] == 3 and snapshot(graph, without=ADDED) == before
     assert (graph.fit("factions")["model"]["Citizen.memberships"] == fit["model"]["memberships"]).all()
     assert graph.compare(1)[0].stayed > 20
 
@@ -80,3 +85,17 @@ def test_an_upgraded_graph_lives_on(old_graph):
     assert graph.lookup(text="our heritage must be saved, or it is gone forever")[0].factionName == "preserve"
     graph.erase("user00040", yes=True)
     assert holders(graph, "user00040") == []
+
+
+def test_format_2_opens_whole_and_lives_on(graph):
+    before = snapshot(restored(graph, 2))
+    assert graph.lookup("user00040")[0].reasons and graph.status()["format"] == 3
+    assert snapshot(graph) == before
+    weight = "MATCH (:Citizen {name: 'user00040'})-[link:LINKS_TO]->() RETURN link.weight"
+    (heavier,) = graph.ingest(save("source,target,weight\nuser00040,user00041,9\n"))
+    assert value(graph, weight) == 9
+    *_, edit, links, _ = (item["id"] for item in graph.status()["imports"])
+    for id in (heavier.id, links, edit):
+        graph.undo(id)
+    assert value(graph, weight) == 2
+    assert rows(graph, "MATCH (c:Citizen {name: 'ann'})-[:WROTE]->(m) RETURN m.text, c.party") == [["one", "red"]]

@@ -2,9 +2,8 @@ import polars as pl
 import pytest
 from helpers import HEADER, THREAD, rows, save, snapshot, value
 
-from factiongraph import InputError
+from factiongraph import InputError, records
 from factiongraph.graphdb import load
-from factiongraph.ingest import files
 
 
 def edges(graph, kind):
@@ -49,7 +48,7 @@ def test_loading_twice_changes_nothing(graph):
 def test_clashing_ids_stop_the_import_before_it_writes(graph, row, monkeypatch):
     graph.ingest(save(THREAD))
     before = snapshot(graph)
-    monkeypatch.setattr(files, "BATCH_ROWS", 1)
+    monkeypatch.setattr(records, "BATCH_ROWS", 1)
     other = save(f"{HEADER}9,9,,dee,Town,,new\n{row}\n", "other.csv")
     with pytest.raises(InputError, match=r"(?s)line 3.*--source"):
         graph.ingest(other)
@@ -105,7 +104,7 @@ def test_repeating_an_interrupted_import_completes_it(graph, wipe, small_debate,
     graph.ingest(small_debate)
     whole = snapshot(graph, without=["at"])
     wipe()
-    monkeypatch.setattr(files, "BATCH_ROWS", 100)
+    monkeypatch.setattr(records, "BATCH_ROWS", 100)
     write, calls = load.write_messages, iter(range(3))
     with monkeypatch.context() as patch, pytest.raises(KeyError):
         patch.setattr(load, "write_messages", lambda *a: (write(*a), {0: 0, 1: 1}[next(calls)])[0])

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .options import DateOrder, Encoding, Map, Source, reading, with_graph, with_settings
-from .output import show
+from .options import DateOrder, DryRun, Encoding, Map, ReaderName, Source, reading, with_graph, with_settings
+from .output import show, show_previews
 
 if TYPE_CHECKING:
     from ..api import Graph
@@ -36,7 +36,7 @@ def demo(
 @with_settings
 def analyze(
     graph: "Graph",
-    paths: Annotated[list[Path] | None, typer.Argument(help="Files or folders to ingest first.")] = None,
+    paths: Annotated[list[Path] | None, typer.Argument(help="Exports, tables or folders to ingest first.")] = None,
     method: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="factions, pairgraphtext or similarity; repeatable. By default, all."),
@@ -52,13 +52,20 @@ def analyze(
         str | None, typer.Option(metavar="NAME", help="Write NAME_faction and so on, and leave the main labels.")
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Take no ids or names over from earlier runs.")] = False,
-    source: Source = "default",
+    source: Source = None,
     map: Map = None,
     encoding: Encoding = None,
     date_order: DateOrder = None,
+    reader: ReaderName = None,
+    dry_run: DryRun = False,
     **settings: Any,
 ) -> None:
     """Ingest what is given, run the methods, write the labels back and print the findings."""
     part = {"wall": wall or (), "since": since, "until": until, "save_as": save_as}
-    options: dict[str, Any] = reading(source, map, encoding, date_order) | part | settings
+    how = reading(source, map, encoding, date_order, reader)
+    if dry_run:
+        if not paths:
+            raise typer.BadParameter("It needs files to look at.", param_hint="--dry-run")
+        return show_previews(graph.preview(*paths, **how))
+    options: dict[str, Any] = how | part | settings
     show(graph.analyze(*paths or (), methods=method or (), known=known, fresh=fresh, **options))

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..errors import InputError, TooLittleData
-from .options import DateOrder, Encoding, Json, Map, OneSource, Source, reading, with_graph
-from .output import failing_as_json, show, show_json
+from .options import DateOrder, DryRun, Encoding, Json, Map, OneSource, ReaderName, Source, reading, with_graph
+from .output import failing_as_json, show, show_json, show_previews
 
 if TYPE_CHECKING:
     from ..api import Graph
@@ -34,11 +34,15 @@ def init(
 @with_graph
 def ingest(
     graph: "Graph",
-    paths: Annotated[list[Path] | None, typer.Argument(help="Messages and links tables, or folders of them.")] = None,
-    source: Source = "default",
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Exports, tables or folders; - for standard input.")
+    ] = None,
+    source: Source = None,
     map: Map = None,
     encoding: Encoding = None,
     date_order: DateOrder = None,
+    reader: ReaderName = None,
+    dry_run: DryRun = False,
     facts: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="A table about citizens, to store as their properties.")
     ] = None,
@@ -53,8 +57,15 @@ def ingest(
 ) -> None:
     """Add messages and links to the graph, and place newcomers with the stored models."""
     with failing_as_json(json):
-        how, paths = reading(source, map, encoding, date_order), paths or []
+        how, paths = reading(source, map, encoding, date_order, reader), paths or []
         done: Any = []
+        if dry_run:
+            if undo or watch or refit or not (paths or facts):
+                raise typer.BadParameter("It needs files, and no --undo, --watch or --refit.", param_hint="--dry-run")
+            previews = graph.preview(*paths, facts=facts or (), **how)
+            return (
+                show_json([vars(p.account) | {"rows": p.rows} for p in previews]) if json else show_previews(previews)
+            )
         if undo:
             if paths or facts or watch:
                 raise typer.BadParameter("It goes alone, without files to load.", param_hint="--undo")

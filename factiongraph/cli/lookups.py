@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .options import DateOrder, Encoding, FormatOption, Map, OneSource, reading, with_graph
+from .options import DateOrder, Encoding, FormatOption, Map, OneSource, ReaderName, reading, with_graph
 from .output import Format, show, show_json, show_rows
 
 if TYPE_CHECKING:
@@ -30,12 +30,13 @@ def lookup(
     map: Map = None,
     encoding: Encoding = None,
     date_order: DateOrder = None,
+    reader: ReaderName = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Say which faction someone is in, how surely, and why. Nothing is stored."""
     alone = names and len(names) == 1 and not file and text is None
     who = names[0] if names and alone else names or []
-    answers = graph.lookup(who, file=file or (), text=text, **reading(source, map, encoding, date_order))
+    answers = graph.lookup(who, file=file or (), text=text, **reading(source, map, encoding, date_order, reader))
     if format == Format.json:
         show_json(answers)
     elif format == Format.csv:

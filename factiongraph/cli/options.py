@@ -24,7 +24,17 @@ UriOption = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Your own Neo4j server. Its password is FACTIONGRAPH_NEO4J_PASSWORD."),
 ]
-Source = Annotated[str, typer.Option(metavar="NAME", help="Keeps these ids apart from those of other sources.")]
+Source = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Keeps these ids apart from other sources'. By default, the platform."),
+]
+ReaderName = Annotated[
+    str | None,
+    typer.Option("--reader", metavar="NAME", help="The format, if it is not recognised; table for a plain one."),
+]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Show the format, columns, counts and a few rows, and store nothing.")
+]
 OneSource = Annotated[
     str | None, typer.Option("--source", metavar="NAME", help="Which source is meant, where the graph has several.")
 ]
@@ -35,9 +45,12 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 FormatOption = Annotated[Format, typer.Option(help="How to print the rows.")]
 
 
-def reading(source: str | None, map: list[str] | None, encoding: str | None, date_order: str | None) -> dict[str, Any]:
+def reading(
+    source: str | None, map: list[str] | None, encoding: str | None, date_order: str | None, reader: str | None
+) -> dict[str, Any]:
     """The options that say how to read a file, as the Python interface takes them."""
-    return {"source": source, "map": assignments(map, "--map"), "encoding": encoding, "date_order": date_order}
+    columns = assignments(map, "--map")
+    return {"source": source, "map": columns, "encoding": encoding, "date_order": date_order, "reader": reader}
 
 
 def assignments(pairs: list[str] | None, option: str) -> dict[str, str]:

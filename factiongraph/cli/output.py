@@ -13,6 +13,7 @@ from typing import Any
 
 from ..errors import FactionGraphError, InputError
 from ..progress import printable
+from ..records import inert
 
 _LONGEST_SHOWN = 2000
 
@@ -52,6 +53,15 @@ def show_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]], format: For
         _table(columns, rows)
 
 
+def show_previews(previews: Sequence[Any]) -> None:
+    for preview in previews:
+        show(f"{preview}\n")
+        if preview.rows:
+            show_rows(list(preview.rows[0]), [list(row.values()) for row in preview.rows], Format.table)
+            show("")
+    show("Nothing was stored.")
+
+
 def _table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     from rich.cells import cell_len
 
@@ -80,9 +90,7 @@ def _shown(value: Any) -> str:
 
 
 def _inert(value: Any) -> str:
-    """A spreadsheet would run text that starts like a formula; a leading apostrophe stops that."""
-    text = "" if value is None else _text(value)
-    return f"'{text}" if isinstance(value, str) and text.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else text
+    return "" if value is None else _text(inert(value))
 
 
 def _text(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""Writing citizens, and the links between them."""
+"""Writing citizens, and the links between them or between walls."""
 
 from collections.abc import Sequence
 
@@ -19,20 +19,29 @@ OPTIONAL MATCH (c)<-[old:ADDRESSES]-() DELETE old
 WITH DISTINCT c
 MATCH (:Handle {id: c.handle})<-[:TAGS]-(m)
 CREATE (m)-[:ADDRESSES]->(c)"""
-_LINKS = """UNWIND $rows AS row
-MATCH (source:Citizen {id: row[0]}), (target:Citizen {id: row[1]})
-MERGE (source)-[link:LINKS_TO {kind: row[2]}]->(target)
+# A link's weight is the largest that an import gave, or the number of distinct ids that it counts, if that is more.
+_COUNTED = """CASE WHEN link.importRows IS NULL THEN 0.0
+    ELSE toFloat(COUNT { UNWIND link.importRows AS own RETURN DISTINCT split(own, ' ')[1] }) END"""
+_WEIGHT = f"reduce(most = {_COUNTED}, weight IN link.importWeights | CASE WHEN weight > most THEN weight ELSE most END)"
+_LINKS = f"""UNWIND $rows AS row
+MATCH (source:%(end)s {{id: row[0]}}), (target:%(end)s {{id: row[1]}})
+MERGE (source)-[link:LINKS_TO {{kind: row[2]}}]->(target)
 ON CREATE SET link.imports = [], link.importWeights = []
-WITH link, row, CASE WHEN link.weight IS NULL THEN 'added' WHEN link.weight < row[3] THEN 'updated' END AS change
 FOREACH (_ IN CASE WHEN NOT $importId IN link.imports THEN [1] END |
-    SET link.imports = link.imports + $importId, link.importWeights = link.importWeights + row[3])
-FOREACH (_ IN CASE WHEN change IS NOT NULL THEN [1] END | SET link.weight = row[3])
+    SET link.imports = link.imports + $importId, link.importWeights = link.importWeights + row[3],
+        link.importRows = CASE WHEN size(row[5]) > 0
+            THEN coalesce(link.importRows, []) + [id IN row[5] | $importId + ' ' + id] ELSE link.importRows END)
+WITH link, row, link.weight AS was, {_WEIGHT} AS now
+WITH link, row, now, CASE WHEN was IS NULL THEN 'added' WHEN was < now THEN 'updated' END AS change
+FOREACH (_ IN CASE WHEN change IS NOT NULL THEN [1] END | SET link.weight = now)
 RETURN coalesce(change, 'present'), sum(row[4])"""
-_UNLINK = """MATCH ()-[link:LINKS_TO]->() WHERE $importId IN link.imports
+_UNLINK = f"""MATCH ()-[link:LINKS_TO]->() WHERE $importId IN link.imports
 WITH link, [i IN range(0, size(link.imports) - 1) WHERE link.imports[i] <> $importId] AS kept LIMIT $limit
 WITH link, link.weight AS was, [i IN kept | link.imports[i]] AS imports, [i IN kept | link.importWeights[i]] AS weights
-WITH *, reduce(most = 0.0, weight IN weights | CASE WHEN weight > most THEN weight ELSE most END) AS now
-SET link.imports = imports, link.importWeights = weights, link.weight = now
+SET link.imports = imports, link.importWeights = weights,
+    link.importRows = [own IN link.importRows WHERE NOT own STARTS WITH $importId + ' ']
+WITH link, was, imports, {_WEIGHT} AS now
+SET link.weight = now
 FOREACH (_ IN CASE WHEN size(imports) = 0 THEN [1] END | DELETE link)
 RETURN CASE WHEN size(imports) = 0 THEN 'removed' WHEN now <> was THEN 'restored' ELSE 'kept' END, count(*)"""
 
@@ -48,9 +57,28 @@ def write(tx: Transaction, citizens: Sequence[tuple[str, str, str]], import_id: 
         tx.run(_CITIZENS + _NAME, rows=list(best.values())).consume()
 
 
-def write_links(tx: Transaction, links: Sequence[Link], import_id: str) -> dict[str, int]:
+def write_links(tx: Transaction, links: Sequence[Link], import_id: str, between: str) -> dict[str, int]:
     """Of two weights from different imports the larger stands. Returns the rows `added`, `updated` and `present`."""
-    return {row[0]: row[1] for row in tx.run(_LINKS, rows=[list(link) for link in links], importId=import_id)}
+    changes = tx.run(_LINKS % {"end": between}, rows=[list(link) for link in links], importId=import_id)
+    return {row[0]: row[1] for row in changes}
+
+
+def write_walls(tx: Transaction, walls: Sequence[tuple[str, str, str]]) -> None:
+    cypher = "UNWIND $rows AS row MERGE (w:Wall {id: row[0]}) ON CREATE SET w.name = row[1]"
+    tx.run(cypher, rows=[list(wall) for wall in walls]).consume()
+
+
+def enrol(tx: Transaction, ids: list[str], import_id: str) -> None:
+    """Record that an import lists these citizens, who have nothing else in it."""
+    cypher = """UNWIND $ids AS id MATCH (c:Citizen {id: id}) WHERE NOT $importId IN coalesce(c.importLists, [])
+        SET c.importLists = coalesce(c.importLists, []) + $importId"""
+    tx.run(cypher, ids=ids, importId=import_id).consume()
+
+
+def strike_off(tx: Transaction, import_id: str) -> None:
+    cypher = """MATCH (c:Citizen) WHERE $importId IN c.importLists
+        SET c.importLists = CASE WHEN size(c.importLists) > 1 THEN [id IN c.importLists WHERE id <> $importId] END"""
+    tx.run(cypher, importId=import_id).consume()
 
 
 def take_back_links(tx: Transaction, import_id: str, limit: int) -> dict[str, int]:
@@ -73,9 +101,10 @@ def rename(tx: Transaction, rows: list[tuple[str, str, str, list[str] | None]]) 
 
 
 def delete_silent(tx: Transaction, limit: int) -> int:
-    """Delete up to `limit` citizens whom an import made, and who have neither a message nor a link."""
+    """Delete up to `limit` citizens whom an import made, and who have no message or link, and are on no list."""
     return tx.run(
-        """MATCH (c:Citizen) WHERE c.handle IS NOT NULL AND NOT EXISTS { (c)-[:WROTE|LINKS_TO]-() }
+        """MATCH (c:Citizen) WHERE c.handle IS NOT NULL AND c.importLists IS NULL
+            AND NOT EXISTS { (c)-[:WROTE|LINKS_TO]-() }
         WITH c LIMIT $limit DETACH DELETE c RETURN count(*)""",
         limit=limit,
     ).value()[0]

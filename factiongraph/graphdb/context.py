@@ -43,7 +43,7 @@ CALL () {
 }
 MATCH (m)-[:IN_THREAD]->(t) OPTIONAL MATCH (c)-[:WROTE]->(m)
 RETURN collect([m.id, t.id, m.parentId, c.id, m.createdAt.epochMillis, m.text, m.quotedFrom, c.name, m:Post,
-    CASE WHEN m:Post THEN t.title END])"""
+    CASE WHEN m:Post THEN t.title END, m.addressed])"""
 _LINKS = """UNWIND $citizens AS id MATCH (:Citizen {id: id})-[link:LINKS_TO]-() WITH DISTINCT link
 WITH link, startNode(link) AS a, endNode(link) AS b
 RETURN collect([a.id, b.id, coalesce(link.kind, 'link'), toFloat(coalesce(link.weight, 1)), a.name, b.name])"""
@@ -112,10 +112,12 @@ def around(db: Database, own: dict[str, Message], handles: Sequence[str], citize
 def evidence(db: Database, citizens: Sequence[str], threads: Sequence[str]) -> Said:
     """All that these citizens said or were told, and all that was said in these threads."""
     said = Said([], [], {}, set(), {})
-    for id, thread, parent, author, at, text, quoted_from, name, post, title in sorted(
+    for id, thread, parent, author, at, text, quoted_from, name, post, title, addressed in sorted(
         db.column(_EVIDENCE, citizens=citizens, threads=threads)
     ):
-        said.messages.append(Message(id, thread, False, parent, author, at, None, text, None, {}, quoted_from))
+        said.messages.append(
+            Message(id, thread, False, parent, author, at, None, text, None, {}, quoted_from, addressed)
+        )
         if author:
             said.names[author] = name
         if post:

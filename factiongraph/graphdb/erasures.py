@@ -53,7 +53,7 @@ def bearers(db: Database, handle: str) -> list[str]:
 
 def messages_near(db: Database, names: list[str], own: list[str], threads: list[str]) -> list[str]:
     """Messages that hold one of the lower-case `names` anywhere, answer one of `own`, or quote in one of `threads`."""
-    cells = """[m.id, m.text, m.quoted] + coalesce(m.quotedFrom, [])
+    cells = """[m.id, m.text, m.quoted] + coalesce(m.quotedFrom, []) + coalesce(m.addressed, [])
         + [key IN keys(m) WHERE key STARTS WITH $prefix | toStringOrNull(m[key])]"""
     return db.column(
         f"""CALL () {{

@@ -31,9 +31,15 @@ def pairs(db: Database, label: str, pattern: str) -> pl.DataFrame:
     return table(db, label, f"MATCH {pattern} WITH [n.id, other.id]", id=pl.String, other=pl.String)
 
 
+def actors(db: Database) -> str:
+    """Whom the methods group: citizens or, in a graph that has only links between walls, those."""
+    ((only_walls,),) = db.read("RETURN NOT EXISTS { (:Citizen) } AND EXISTS { (:Wall)-[:LINKS_TO]->() }")
+    return "Wall" if only_walls else "Citizen"
+
+
 def corpus(db: Database) -> Corpus:
-    text = pl.String
-    citizens, walls = named(db, "Citizen"), named(db, "Wall")
+    text, acting = pl.String, actors(db)
+    citizens, walls = named(db, acting), named(db, "Wall")
     threads = table(
         db, "Thread", "WITH [n.id, n.title, [(n)-[:ON_WALL]->(w) | w.id][0]]", id=text, title=text, wall=text
     ).sort("id")
@@ -66,7 +72,7 @@ def corpus(db: Database) -> Corpus:
     outside = cited.select("id").unique().sort("id")
     links = table(
         db,
-        "Citizen",
+        acting,
         "MATCH (n)-[l:LINKS_TO]->(c) WITH [c.id, n.id, coalesce(l.kind, 'link'), toFloat(coalesce(l.weight, 1))]",
         id=text,
         other=text,
@@ -85,6 +91,7 @@ def corpus(db: Database) -> Corpus:
         outside=outside,
         citations=matrix(cited, messages, outside),
         links={kind: matrix(part, citizens, citizens) for (kind,), part in links.group_by("kind", maintain_order=True)},
+        actors=acting,
     )
 
 

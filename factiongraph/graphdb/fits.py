@@ -12,7 +12,7 @@ from .query import plain
 
 ABOUT = """{id: f.id, method: f.method, current: f.current, revision: f.revision, groupIds: f.groupIds,
     groupNames: f.groupNames, namedIds: f.namedIds, unusedId: f.unusedId, run: r.id, number: r.number,
-    savedAs: r.savedAs, runSettings: r.settings, allMethods: r.allMethods}"""
+    savedAs: r.savedAs, runSettings: r.settings, allMethods: r.allMethods, actors: r.actors}"""
 
 
 def about(db: Database, *, current: bool = False) -> list[dict[str, Any]]:
@@ -63,7 +63,7 @@ def rename(tx: Transaction, fit: dict[str, Any], summary: str, id: int, name: st
     tx.run(
         f"""MATCH (f:Fit {{id: $fit}}), (g:{summary} {{id: $id}})
         SET f.groupNames = $names, f.namedIds = $named, g.name = $name, g.named = true
-        WITH g MATCH (c:Citizen)-[:MEMBER_OF]->(g) SET c.factionName = $name""",
+        WITH g MATCH (c)-[:MEMBER_OF]->(g) SET c.factionName = $name""",
         fit=fit["id"],
         id=id,
         name=name,

@@ -6,11 +6,11 @@ from .connection import Database, Transaction
 from .schema import MARKER
 
 
-def record(tx: Transaction, id: str, properties: dict[str, str]) -> None:
+def record(tx: Transaction, id: str, properties: dict[str, Any]) -> None:
     tx.run(
         f"""MERGE (i:Import {{id: $id}}) ON CREATE SET i += $properties, i.at = datetime()
         WITH i MATCH {MARKER}
-        SET marker.undone = [sha IN marker.undone WHERE sha <> i.sha256]
+        SET marker.undone = [sha IN marker.undone WHERE NOT sha IN [i.sha256] + coalesce(i.fileHashes, [])]
         WITH i, marker WHERE i.kind <> 'facts' AND NOT i.source IN coalesce(marker.sources, [])
         SET marker.sources = coalesce(marker.sources, []) + i.source""",
         id=id,
@@ -26,7 +26,7 @@ def begin_undo(tx: Transaction, id: str) -> None:
     """The file's hash is remembered, so that a watcher does not bring it back."""
     tx.run(
         f"""MATCH (i:Import {{id: $id}}), {MARKER} REMOVE i.finished
-        SET i.undoing = true, marker.undone = coalesce(marker.undone, []) + i.sha256""",
+        SET i.undoing = true, marker.undone = coalesce(marker.undone, []) + i.sha256 + coalesce(i.fileHashes, [])""",
         id=id,
     ).consume()
 
@@ -41,10 +41,11 @@ def list_sources(tx: Transaction) -> None:
     tx.run(f"MATCH {MARKER} SET marker.sources = {sources}").consume()
 
 
-def dealt_with(db: Database, sha256: str, source: str) -> bool:
-    """Whether a file with this content was loaded whole, or taken back."""
+def dealt_with(db: Database, sha256: str, source: str | None) -> bool:
+    """Whether a file with this content was loaded whole, or taken back. With no `source`, under its own."""
     cypher = f"""MATCH {MARKER} RETURN $sha IN coalesce(marker.undone, [])
-        OR EXISTS {{ (:Import {{sha256: $sha, source: $source, finished: true}}) }}"""
+        OR EXISTS {{ (i:Import {{finished: true}}) WHERE (i.sha256 = $sha OR $sha IN i.fileHashes)
+            AND (i.source = coalesce($source, 'default') OR ($source IS NULL AND i.format <> 'table')) }}"""
     return any(row[0] for row in db.read(cypher, sha=sha256, source=source))
 
 

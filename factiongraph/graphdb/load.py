@@ -13,7 +13,7 @@ class Stored(NamedTuple):
     versions: list[Version]  # what it was merged from
 
 
-_PROPERTIES = """text: row[7], quoted: row[8], quotedFrom: row[10], parentId: row[3],
+_PROPERTIES = """text: row[7], quoted: row[8], quotedFrom: row[10], addressed: row[11], parentId: row[3],
 threadInferred: CASE WHEN row[2] THEN true END,
 createdAt: CASE WHEN row[5] IS NOT NULL THEN datetime({epochMillis: row[5]}) END,
 editedAt: CASE WHEN row[6] IS NOT NULL THEN datetime({epochMillis: row[6]}) END"""
@@ -82,13 +82,13 @@ def stored_messages(db: Database, ids: list[str]) -> dict[str, Stored]:
         OPTIONAL MATCH (v:MessageVersions {id: id})
         RETURN collect([id, t.id, m.threadInferred IS NOT NULL, m.parentId, c.id, m.createdAt.epochMillis,
             m.editedAt.epochMillis, m.text, m.quoted, [key IN keys(m) WHERE key STARTS WITH $prefix | [key, m[key]]],
-            m.quotedFrom, coalesce(m.imports, []), v.differences])""",
+            m.quotedFrom, m.addressed, coalesce(m.imports, []), v.differences])""",
         ids=ids,
         prefix=EXTRA_PREFIX,
     )
     found = {}
-    for *fields, extra, quoted_from, imports, differences in rows:
-        message = Message._make((*fields, dict(extra), quoted_from))
+    for *fields, extra, quoted_from, addressed, imports, differences in rows:
+        message = Message._make((*fields, dict(extra), quoted_from, addressed))
         plain = message.unplaced()
         listed = json.loads(differences) if differences else [(imports, {})]
         found[message.id] = Stored(message, [Version(ids, plain._replace(**changes)) for ids, changes in listed])

@@ -16,7 +16,14 @@ _NO_REASONS = "This run stored no reasons. The next analyze will."
 
 
 def upgrade(writer: Writer) -> None:
-    """From format 1, which has no record of what each import said of names and threads, and no lasting ids."""
+    if schema.marker(writer.db)["format"] == 1:
+        _from_format_1(writer)
+    # Format 3 only adds properties. An earlier release would not keep them up, or erase a name from them.
+    writer.run(f"MATCH {MARKER} SET marker.format = 3")
+
+
+def _from_format_1(writer: Writer) -> None:
+    """It has no record of what each import said of names and threads, and no lasting ids."""
     schema.define(writer.db)
     writer.run(
         """MATCH (r:Run) WITH r ORDER BY r.at WITH collect(r) AS runs

@@ -22,29 +22,33 @@ def publish(
     """Replace what each result's method had published. If this fails, all of the previous labels stand.
 
     A run that is `savedAs` a name writes only properties that begin with it. `continues` says that its ids carry on
-    from the last run's.
+    from the last run's. Where its `actors` are walls, they get what citizens would.
     """
+    actors = run["actors"]
     prefix = f"{run['savedAs']}_" if run.get("savedAs") else ""
-    labels = [(node, prefix + result.label) for result in results for node in result.properties if node != "Post"]
+    nodes = {"Citizen": actors, "Thread": "Thread", "Post": "Post"}
+    labels = [(nodes[node], prefix + r.label) for r in results for node in r.properties if node != "Post"]
     schema.index(writer.db, labels)
     fits = [_fit(result) | {"current": not prefix} for result in results]
 
     def work(tx: Transaction) -> None:
         tx.run("CREATE (r:Run) SET r = $run, r.at = datetime()", run=run).consume()
-        if not prefix:
+        if not prefix and actors == "Citizen":
             _set(tx, "Citizen", measures)
         for result, fit in zip(results, fits, strict=True):
             if result.joined and not prefix:
                 previous = f"c.{result.label}" if continues else "null"
-                tx.run(f"MATCH (c:Citizen) SET c.previous{result.summary_label} = {previous}").consume()
+                tx.run(f"MATCH (c:{actors}) SET c.previous{result.summary_label} = {previous}").consume()
             for node, table in result.properties.items():
                 if prefix:
                     table = table.select("id", pl.exclude("id", *_NOT_KEPT).name.prefix(prefix))
                 if prefix or node != "Citizen":  # else the table has them all, with nulls for those without a label
-                    _clear(tx, node, table.columns[1:])
-                _set(tx, node, table)
+                    _clear(tx, nodes[node], table.columns[1:])
+                elif actors == "Citizen":
+                    _clear(tx, "Wall", table.columns[1:])
+                _set(tx, nodes[node], table)
             if not prefix:
-                _summarise(tx, result, run["id"])
+                _summarise(tx, result, run["id"], actors)
             cypher = (
                 "MATCH (r:Run {id: $run}) CREATE (f:Fit)-[:PART_OF]->(r) SET f = $fit, f.id = $run + ':' + f.method"
             )
@@ -97,7 +101,7 @@ def _set(tx: Transaction, node: str, table: pl.DataFrame) -> None:
         tx.run(f"UNWIND $rows AS row {found} SET {values}", rows=part.rows()).consume()
 
 
-def _summarise(tx: Transaction, result: Result, run: str) -> None:
+def _summarise(tx: Transaction, result: Result, run: str, actors: str) -> None:
     summary = result.summary_label
     tx.run(f"MATCH (g:{summary}) DETACH DELETE g").consume()
     tx.run("MATCH (f:Fit {method: $method, current: true}) SET f.current = false", method=result.method).consume()
@@ -108,7 +112,7 @@ def _summarise(tx: Transaction, result: Result, run: str) -> None:
         groups=result.groups,
     ).consume()
     if result.joined:
-        members = f"MATCH (g:{summary}) MATCH (c:Citizen) WHERE c.{result.label} = g.id"
+        members = f"MATCH (g:{summary}) MATCH (c:{actors}) WHERE c.{result.label} = g.id"
         tx.run(f"{members} CREATE (c)-[:MEMBER_OF]->(g)").consume()
 
 

@@ -8,7 +8,7 @@ from .connection import Database
 
 T = TypeVar("T")
 
-FORMAT = 2
+FORMAT = 3
 MARKER = "(marker:FactionGraph {id: 'marker'})"
 KEYED = (
     *("FactionGraph", "Citizen", "Message", "Thread", "Wall", "Entity", "Site", "Handle"),

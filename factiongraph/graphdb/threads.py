@@ -28,7 +28,8 @@ OPTIONAL MATCH (t)-[old:ON_WALL]->(was)
 WITH t, row, old, was.id AS left WHERE coalesce(left, '') <> coalesce(row[3], '')
 DELETE old
 FOREACH (_ IN CASE WHEN row[3] IS NOT NULL THEN [1] END |
-    MERGE (w:Wall {id: row[3]}) ON CREATE SET w.name = row[4] CREATE (t)-[:ON_WALL]->(w))
+    MERGE (w:Wall {id: row[3]}) SET w.name = CASE WHEN w.name <= row[4] THEN w.name ELSE row[4] END
+    CREATE (t)-[:ON_WALL]->(w))
 RETURN count(left)"""
 # A message without a parent opens its thread if it has the thread's id or, where that was a guess, is the only such.
 _RELABEL = """UNWIND $ids AS id
@@ -170,4 +171,4 @@ def guessed(db: Database, ids: list[str]) -> list[str]:
 
 
 def delete_bare_walls(tx: Transaction) -> None:
-    tx.run("MATCH (w:Wall) WHERE NOT EXISTS { (w)<-[:ON_WALL]-() } DETACH DELETE w").consume()
+    tx.run("MATCH (w:Wall) WHERE NOT EXISTS { (w)-[:ON_WALL|LINKS_TO]-() } DETACH DELETE w").consume()

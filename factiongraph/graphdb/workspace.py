@@ -72,6 +72,14 @@ class Workspace:
     def exists(self) -> bool:
         return self.password_file.exists()
 
+    def rejects(self, *, create: bool = False) -> Path:
+        """The folder for lists of rows that could not be read. Only its owner can enter it."""
+        folder = self.folder / "rejects"
+        if create:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (folder / ".gitignore").write_text("*\n")
+        return folder
+
     def password(self) -> str:
         return self.password_file.read_text(encoding="ascii").strip()
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from ..errors import InputError
 from . import identity
+from .ledger import Ledger
 
 
 def ids(native: pl.Series, source: str) -> pl.Series:
@@ -29,11 +30,11 @@ def people(spelt: pl.Series, source: str, native: pl.Series | None = None) -> pl
     return rows.join(distinct, on=rows.columns, nulls_equal=True, maintain_order="left").drop(rows.columns)
 
 
-def whole_ids(cells: pl.Series, lines: pl.Series, file: str, column: str) -> pl.Series:
+def whole_ids(cells: pl.Series, lines: pl.Series, ledger: Ledger, column: str) -> pl.Series:
     """Ids without the `.0` of a float. One that has lost its last digits is an error."""
     if len(rounded := cells.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$").arg_true()):
         raise InputError(
-            f"{file}, line {lines[rounded[0]]}: the id {cells[rounded[0]]} in the column {column!r} was rounded, as "
+            f"{ledger.where(lines[rounded[0]])}: the id {cells[rounded[0]]} in the column {column!r} was rounded, as "
             "spreadsheets and floats do to long numbers. Go back to the original, and read that column as text."
         )
-    return cells.str.replace(r"^(-?\d+)\.0$", "${1}")
+    return cells.str.replace(r"^(-?\d+)\.0$", "${1}") if cells.str.ends_with(".0").any() else cells

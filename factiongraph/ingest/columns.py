@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from ..errors import InputError
 
@@ -17,8 +18,8 @@ _MESSAGE_NAMES = {
     "author": "author authorname username user screenname handle speaker commenter commentauthor commentauthorname "
     "commentby fromname from sender poster postedby citizen member nickname displayname name",
     "wall": "wall subreddit forum page pagename channel board wallid forumname channelname",
-    "created_at": "createdat created createdutc createdtime createddate creationdate timestamp datetime publishedat "
-    "published postedat posted commentpublished commentdate postdate dateposted date time",
+    "created_at": "createdat created createdutc createdtime createddate creationdate unixtimestamp timestamp datetime "
+    "publishedat published postedat posted commentpublished commentdate postdate dateposted date time",
     "edited_at": "editedat updatedat modifiedat lastedited lastmodified edited updated modified",
     "text": "text body message comment content fulltext commenttext commentbody commentmessage messagetext "
     "messagebody posttext tweettext textoriginal selftext tweet post",
@@ -34,9 +35,10 @@ FIELDS = (*_MESSAGE_NAMES, *_LINK_NAMES)
 
 
 class NotATable(InputError):
-    """The file is neither a messages table nor a links table."""
+    """The file is no table of messages or links, nor any export that has a reader."""
 
 
+@lru_cache(10_000)
 def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
@@ -49,10 +51,10 @@ def first_of(header: Sequence[str], usual: Sequence[str]) -> str | None:
 def recognise(header: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
     """Field → column, for a messages table or else a links table; empty if the header is neither."""
     if not {"source", "target"} & set(given):
-        found = _match(header, given, _MESSAGE_NAMES)
+        found = match(header, given, _MESSAGE_NAMES)
         if {"text", "thread_id", "parent_id"} & set(found):
             return found
-    found = _match(header, given, _LINK_NAMES)
+    found = match(header, given, _LINK_NAMES)
     return found if {"source", "target"} <= set(found) else {}
 
 
@@ -67,11 +69,12 @@ def require(file: str, header: Sequence[str], given: Mapping[str, str]) -> dict[
     raise NotATable(
         f"{file} has no text, thread or parent column, nor the source and target columns of a links table. "
         f"Its columns are: {seen}.\nSay which is which, for example --map text=COLUMN --map author=COLUMN. "
-        "A table about citizens loads with --facts."
+        "A table about citizens loads with --facts, and a list of ties without a header with --reader edge-list."
     )
 
 
-def _match(header: Sequence[str], given: Mapping[str, str], usual: Mapping[str, str]) -> dict[str, str]:
+def match(header: Sequence[str], given: Mapping[str, str], usual: Mapping[str, str]) -> dict[str, str]:
+    """Field → column, by each field's `usual` names. No column holds two fields."""
     free = {plain(column): column for column in reversed(header)}
     found = {}
     for field, column in given.items():

@@ -48,7 +48,7 @@ def merge(versions: list[Version], *placed: Message) -> Message:
     )
 
 
-def _rank(copy: Message) -> tuple[float, int, str, str, list[str]]:
+def _rank(copy: Message) -> tuple[float, int, str, str, list[str], list[str]]:
     text = copy.text or ""
     edited = _NEVER if copy.edited_at is None else copy.edited_at
-    return edited, len(text), text, copy.quoted or "", copy.quoted_from or []
+    return edited, len(text), text, copy.quoted or "", copy.quoted_from or [], copy.addressed or []

@@ -7,11 +7,14 @@ from typing import TypeVar
 import polars as pl
 
 from ..records import EXTRA_PREFIX, Scalar
-from .identity import ADDRESS
+from .identity import ADDRESS, IP_ADDRESS, ONE_ADDRESS
 
 Cells = TypeVar("Cells", pl.Expr, pl.Series)
 
-_SECRET = re.compile(r"(?i)(^|_)(ip|ipaddr|ipaddress|token|password|secret|apikey)(_|$)")
+_SECRET = re.compile(r"(?i)(^|_)(ip(v?[46])?|ip_?addr(ess)?|remote_?addr|(access)?token|password|secret|api_?key)(_|$)")
+TOKEN = (
+    r"(?i)((?:access_token|auth_token|api_?key|appsecret_proof|client_secret)(?:=|%3D|\\?[\"']: ?\\?[\"']))[^&\s\"'\\]+"
+)
 _NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]{0,14})\.[0-9]{1,17}")
 
 
@@ -27,7 +30,13 @@ def properties(columns: Iterable[str]) -> dict[str, str | None]:
 
 
 def scrubbed(cell: Cells) -> Cells:
-    return cell.str.replace_all(ADDRESS, "[address]").str.replace_all(r"(?i)(access_token=)[^&\s\"]+", "${1}")
+    cell = cell.str.replace_all(ADDRESS, "[address]").str.replace_all(TOKEN, "${1}")
+    return cell.str.replace_all(rf"(^|[\"'])(?:{IP_ADDRESS})($|[\"'])", "${1}[address]${2}")
+
+
+def scrubbed_row(row: str) -> str:
+    """A row whose columns are not known."""
+    return re.sub(rf"\b(?:{IP_ADDRESS})", "[address]", ONE_ADDRESS.sub("[address]", re.sub(TOKEN, r"\1", row)))
 
 
 def typed(cell: str) -> Scalar:
@@ -36,3 +45,10 @@ def typed(cell: str) -> Scalar:
         return cell
     number = float(cell)
     return int(number) if number.is_integer() else number
+
+
+def values(cells: pl.Series) -> list[Scalar | None]:
+    """Each cell as `typed` gives it."""
+    numbers = {cell: typed(cell) for cell in cells.filter(cells.str.contains(f"^(?:{_NUMBER.pattern})$")).unique()}
+    found = cells.to_list()
+    return list(map(numbers.get, found, found)) if numbers else found

@@ -10,8 +10,9 @@ from ..records import EXTRA_PREFIX, Account, Scalar
 from . import extras, identity
 from .cells import whole_ids
 from .columns import NotATable, first_of, plain
-from .files import LINE
-from .options import Options
+from .files.frames import LINE
+from .ledger import Ledger
+from .options import DEFAULT_SOURCE, Options
 from .screens import ANY, Screen
 
 WHO = (
@@ -29,7 +30,7 @@ WHO = (
     "node",
 )
 _OURS = re.compile(
-    r"id|name|handle|importNames|messageCount|pagerank|participation|attentionRatio|favouriteWall|stbmGroup|fiedlerSide"
+    r"id|name|handle|importNames|importLists|messageCount|pagerank|participation|attentionRatio|favouriteWall|stbmGroup|fiedlerSide"
     r"|textCluster|previousFaction|(.*_)?(faction|cluster|community)([A-Z].*)?|\d.*"
 )
 
@@ -42,9 +43,9 @@ def who_column(header: Sequence[str], given: dict[str, str] | None = None) -> st
 class FactTable:
     """A column becomes a property of its own name, with a prefix where that could be one of ours."""
 
-    def __init__(self, batches: Iterable[pl.DataFrame], options: Options, account: Account) -> None:
-        table, self.account = pl.concat(batches), account
-        self.source = None if options.source == Options.source else options.source
+    def __init__(self, batches: Iterable[pl.DataFrame], options: Options, ledger: Ledger, account: Account) -> None:
+        table, self.account = pl.concat(batches, how="diagonal"), account
+        self.source = None if options.source == DEFAULT_SOURCE else options.source
         header = table.drop(LINE).columns
         who = who_column(header, dict(options.columns))
         if not who or len(header) < 2:
@@ -66,12 +67,12 @@ class FactTable:
         self.lines: dict[str, int] = {}
         cells = pl.DataFrame([table[LINE], *(extras.scrubbed(table[column]) for column in names)])
         for name, (line, *values) in zip(
-            whole_ids(table[who], table[LINE], account.file, who), cells.iter_rows(), strict=True
+            whole_ids(table[who], table[LINE], ledger, who), cells.iter_rows(), strict=True
         ):
             facts = {
                 key: extras.typed(cell) for key, cell in zip(names.values(), values, strict=True) if cell is not None
             }
-            self._add(name, line, facts)
+            self._add(name, ledger.locate(line)[1], facts)
 
     def _add(self, who: str | None, line: int, facts: dict[str, Scalar]) -> None:
         if not who or not identity.person(who, ""):

@@ -1,4 +1,4 @@
-"""Ids and names. All of them are made here, and none holds an e-mail address."""
+"""Ids and names. All of them are made here, and none holds an e-mail or IP address."""
 
 import hashlib
 import re
@@ -7,8 +7,13 @@ from typing import NamedTuple
 
 ADDRESS = r"[\w.%+'-]+@[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}"
 ONE_ADDRESS = re.compile(rf"(?<![\w.%+'-]){ADDRESS}")  # the look-behind keeps Python's search linear
+_HEX = "[0-9A-Fa-f]{1,4}"
+IP_ADDRESS = rf"(?:[12]?\d?\d\.){{3}}[12]?\d?\d|(?:{_HEX}:){{7}}{_HEX}|(?:{_HEX}:){{2,6}}(?::{_HEX}){{1,5}}"
+_ONE_IP_ADDRESS = re.compile(IP_ADDRESS)
 LONGEST = 200
-_NOBODY = re.compile(r"(?i)\[(deleted|removed|anonymous|unknown)\]|<deleted>|deleted|deleted user|anonymous")
+_NOBODY = re.compile(
+    r"(?i:\[(deleted|removed|anonymous|unknown|redacted)\]|<deleted>|deleted|deleted user|anonymous)|REDACTED"
+)
 
 
 class Person(NamedTuple):
@@ -44,6 +49,7 @@ def person(spelt: str | None, source: str, native: str | None = None) -> Person 
     key, spelt = native or spelt, spelt or native
     if not key or not spelt or _NOBODY.fullmatch(key) or (key in ("0", "-1") and _NOBODY.fullmatch(spelt)):
         return None
+    key, spelt = _without_ip(key), _without_ip(spelt)
     name = name_of(spelt)
     return Person(id_of(_address_in(key).lower() or key, source), name, handle_of(name, source))
 
@@ -57,7 +63,12 @@ def forms(typed: str) -> list[str]:
 
 
 def is_address(value: str) -> bool:
-    return bool(_address_in(value))
+    return bool(_address_in(value) or _ONE_IP_ADDRESS.fullmatch(value))
+
+
+def _without_ip(value: str) -> str:
+    """Wikis sign a visitor's words with their IP address."""
+    return f"#{digest(value.lower())}" if value[0] <= "f" and _ONE_IP_ADDRESS.fullmatch(value) else value
 
 
 def _address_in(value: str) -> str:

@@ -1,5 +1,6 @@
 """A table that gives a class for some citizens, by name or id."""
 
+import tempfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +10,13 @@ from typing import Any, NoReturn
 import polars as pl
 
 from ..errors import InputError
-from . import files, identity
+from . import identity
 from .cells import whole_ids
 from .columns import first_of
+from .files.finding import Finder
+from .files.frames import LINE
+from .ledger import Ledger
+from .options import Options
 
 _WHO = ("author", "citizen", "name", "user", "username", "member", "authorid", "userid", "id", "node")
 _CLASS = ("label", "side", "class", "truth", "faction", "group", "party")
@@ -49,16 +54,20 @@ def read_members(given: Any, encoding: str | None = None) -> Members:
     """From a file or DataFrame with a column of citizens and one of classes, or from a mapping."""
     if isinstance(given, dict):
         given = pl.DataFrame({"author": list(map(str, given)), "label": list(map(str, given.values()))})
-    file = "the table" if hasattr(given, "columns") else Path(given).name
+    with tempfile.TemporaryDirectory(prefix="factiongraph-") as scratch:
+        name, files = Finder(Path(scratch), Options(encoding=encoding).encoding).files(given)
+        file, ledger = "the table" if hasattr(given, "columns") else name, Ledger(name)
+        if len(found := list(files)) != 1:
+            raise InputError(f"{name} holds {len(found)} files or sheets. Give one table of authors and labels.")
+        found[0].ledger, found[0].fields_in = ledger, _named_columns
+        table = pl.concat(found[0].table())
 
     def refuse(reason: str, line: int) -> NoReturn:
         raise InputError(f"{file}, line {line}: {reason}. Mend that row.")
 
-    if hasattr(given, "columns"):
-        table = pl.concat(files.read_frame(given))
-    else:
-        table = pl.concat(files.read_file(Path(given).expanduser(), encoding, refuse, _named_columns))
-    header = table.drop(files.LINE).columns
+    for reason, line in ledger.account.first_skipped.items():
+        refuse(reason, line)
+    header = table.drop(LINE).columns
     who, label = first_of(header, _WHO), first_of(header, _CLASS)
     if len(header) == 2 and (who or label):
         who, label = who or next(c for c in header if c != label), label or next(c for c in header if c != who)
@@ -67,7 +76,7 @@ def read_members(given: Any, encoding: str | None = None) -> Members:
     table = table.drop_nulls([who, label])
     classes: dict[str, str] = {}
     for line, name, value in zip(
-        table[files.LINE], whole_ids(table[who], table[files.LINE], file, who), table[label], strict=True
+        table[LINE], whole_ids(table[who], table[LINE], ledger, who), table[label], strict=True
     ):
         if classes.setdefault(name, value) != value:
             refuse(f"{name!r} is both {classes[name]!r} and {value!r}", line)

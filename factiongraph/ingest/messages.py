@@ -1,202 +1,167 @@
-"""A messages table, checked whole before any of it is written.
+"""A messages table, checked whole before any of it is written. It waits in a scratch folder, batch by batch."""
 
-Text waits in a scratch folder, batch by batch. Only ids and times, the outline, stay in memory.
-"""
-
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
 
-from ..errors import InputError
-from ..records import Account, Batch, Claim, Message, Scalar
-from . import extras, identity, text, threads
+from ..records import Batch, Claim, Message, Scalar
+from . import census, extras, identity, text
+from .addressees import Addressees
 from .cells import each, ids, people, whole_ids
-from .dates import read_dates
-from .files import LINE
-from .options import Options
+from .files import limits
+from .files.frames import LINE
+from .identity import Person
+from .ledger import Ledger
+from .outline import Outline
+from .parts import Parts
 from .screens import Screen
 
 _IDS = ("id", "thread_id", "parent_id", "author_id")
-_FIELDS = (*_IDS, "author", "wall", "created_at", "edited_at", "text", "title")
-_NO_PARENT = ("0", "-1", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "none", "root", "-", "\\N")
+_COUNTS = ("comments", "replies")
+_FIELDS = (*_IDS, "author", "wall", "wall_name", "created_at", "edited_at", "text", "title", "answers", *_COUNTS)
+_HOLLOW = "no text, author, thread or parent"
 
 
 class MessageTable:
-    def __init__(
-        self,
-        batches: Iterable[pl.DataFrame],
-        columns: dict[str, str],
-        options: Options,
-        account: Account,
-        scratch: Path,
-    ) -> None:
-        self.account = account
-        self._columns, self._options = columns, options
-        self._parts: list[Path] = []
-        self._screens: list[Screen] = []
-        outlines = []
-        for cells in batches:
-            outline, rest = self._split(cells)
-            outlines.append(outline)
-            self._parts.append(scratch / f"{len(self._parts)}.arrow")
-            rest.write_ipc(self._parts[-1], compression="lz4")
-        self._outline = self.outline = self._complete(pl.concat(outlines))
-        if "author" not in columns and "author_id" not in columns:
-            account.notes.append("No author column was recognised. If there is one, add --map author=COLUMN.")
+    """`add` its batches and `finish` it. `outline` then has each row's ids, as they will be stored."""
 
-    def batches(self) -> Iterator[Batch]:
-        done = 0
-        for part in self._parts:
-            with part.open("rb") as stream:
-                rest = pl.read_ipc(stream)
-            rows = self._outline.slice(done, len(rest)).hstack(rest).sort("thread", maintain_order=True)
-            done += len(rest)
-            if len(rows):
-                batch = self._batch(rows)
+    def __init__(self, ledger: Ledger, columns: dict[str, str], scratch: Path, *, loose_mentions: bool = False) -> None:
+        self.account, self.ledger, self._columns = ledger.account, ledger, columns
+        self._source, self._plain = self.account.source, self.account.format == "table"
+        self._outline, self._rest = Outline(ledger, self._source, scratch), Parts(scratch)
+        self._addressees = Addressees(self._outline, loose_mentions)
+        self._screens: list[Screen] = []
+        self._secret: dict[str, None] = {}
+        self.outline = self._outline.parts
+
+    def add(self, cells: pl.DataFrame) -> None:
+        source, rows = self._source, self._whole_rows(cells)
+        authors = people(rows["author"], source, rows["author_id"])
+        said = pl.col("thread_id", "parent_id", "author_id", "author", "wall", "text").fill_null("")
+        unnamed = rows["id"].is_null().arg_true()
+        content = rows[unnamed].select(pl.concat_str(said, separator="\0"))[:, 0].to_list()
+        self._outline.add(
+            rows.select(
+                "created_at",
+                "edited_at",
+                pl.col(*_COUNTS).cast(pl.Int64, strict=False),
+                line=pl.col(LINE),
+                id=ids(rows["id"], source),
+                content=_nulls(len(rows)).scatter(unnamed, list(map(identity.digest, content))),
+                thread=ids(rows["thread_id"], source),
+                parent=ids(rows["parent_id"], source),
+                author=authors["id"],
+                name=authors["name"],
+                handle=authors["handle"],
+            )
+        )
+        self._rest.append(
+            rows.select(
+                ids(rows["wall"], source),
+                each(rows["wall_name"].fill_null(rows["wall"]), identity.name_of),
+                "title",
+                "answers",
+                *text.split_quotes(rows["text"].str.replace_all(extras.TOKEN, "${1}")),
+                extras.scrubbed(pl.col("^x_.*$")),
+            )
+        )
+
+    def finish(self, date_order: str | None) -> None:
+        notes = self.account.notes
+        if self._secret:
+            notes.append(f"Left out as IP addresses or secrets: {', '.join(self._secret)}.")
+        cure = (
+            "Name a column of unique ids with --map id=COLUMN, or add --map id= to have ids made."
+            if self._plain
+            else "If they are from two sites, load each with a --source of its own."
+        )
+        self._outline.complete(self._columns, date_order, cure)
+        if "author" not in self._columns and "author_id" not in self._columns:
+            notes.append("No author column was recognised. If there is one, add --map author=COLUMN.")
+        census.count(self._outline, self.account)
+
+    def authors(self) -> list[Person]:
+        return _authors(self.outline.gather(lambda part: part.select("author", "name", "handle").unique()))
+
+    def batches(self, *, in_order: bool = False) -> Iterator[Batch]:
+        """Unless `in_order`, a batch is sorted by thread, which loads faster."""
+        for outline, rest in zip(self._outline.parts, self._rest, strict=True):
+            if len(rest):
+                rows = outline.hstack(rest)
+                batch = self._batch(rows if in_order else rows.sort("thread", maintain_order=True))
                 for screen in self._screens:
                     batch = screen.batch(batch)
                 yield batch
 
     def screen(self, screen: Screen) -> None:
         """Pass all that the table gives from now on through `screen`."""
-        outline, source = self.outline, self._options.source
-        screen.meet(_authors(outline, source), outline.select("id", "author").iter_rows())
-        admitted = pl.Series(
-            [screen.admits(*row) for row in outline.select("id", "author").iter_rows()], dtype=pl.Boolean
-        )
-        if len(erased := outline.filter(~admitted)):
-            self.account.skip("by someone who was erased", erased["line"][0], len(erased))
-        outline = outline.filter(admitted)
-        self.outline = outline.with_columns(
-            each(outline["id"], screen.id), each(outline["thread"], screen.id), each(outline["author"], screen.citizen)
-        )
+        screen.meet(self.authors(), (row for part in self.outline for row in part.select("id", "author").iter_rows()))
+
+        def screened(part: pl.DataFrame) -> pl.DataFrame:
+            admitted = pl.Series(
+                [screen.admits(*row) for row in part.select("id", "author").iter_rows()], dtype=pl.Boolean
+            )
+            if len(erased := part.filter(~admitted)):
+                self.ledger.drop(self.account, "by someone who was erased", erased["line"][0], len(erased))
+            part = part.filter(admitted)
+            return part.with_columns(
+                each(part["id"], screen.id), each(part["thread"], screen.id), each(part["author"], screen.citizen)
+            )
+
+        self.outline = self.outline.mapped(screened)
         self._screens.append(screen)
+
+    def _whole_rows(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """With our own names for the columns."""
+        columns, ledger = self._columns, self.ledger
+        others = extras.properties(name for name in cells.columns if name != LINE and name not in columns.values())
+        self._secret |= {column.lstrip("."): None for column, name in others.items() if name is None}
+        rows = pl.DataFrame(
+            [
+                cells[LINE],
+                *((cells[columns[f]] if f in columns else _nulls(len(cells))).alias(f) for f in _FIELDS),
+                *(cells[column].alias(name) for column, name in others.items() if name),
+            ]
+        )
+        self.account.read += len(rows)
+        for row in rows.select(pl.any_horizontal(pl.col(pl.String).str.len_bytes() > limits.CELL))[:, 0].arg_true():
+            if max(len(cell or "") for cell in rows.row(row)[1:]) > limits.CELL:
+                raise limits.PastLimit(ledger.where(rows[LINE][row]), "one text", limits.CELL, "characters")
+        if self._plain:  # an export's own record of a message counts even if all of it was deleted
+            hollow = rows.select(
+                pl.all_horizontal(pl.col("text", "title", "thread_id", "parent_id", "author", "author_id").is_null())
+            )[:, 0]
+            for place, *row in cells.filter(hollow).iter_rows():
+                ledger.drop(self.account, _HOLLOW, place)
+                ledger.keep(_HOLLOW, place, ",".join(cell or "" for cell in row))
+            rows = rows.filter(~hollow)
+        return rows.with_columns(whole_ids(rows[field], rows[LINE], ledger, columns.get(field, "")) for field in _IDS)
 
     def _batch(self, rows: pl.DataFrame) -> Batch:
         extra: list[dict[str, Scalar]] = [{} for _ in range(len(rows))]
         for column in rows.select(pl.col("^x_.*$")):
-            for properties, cell in zip(extra, column.to_list(), strict=True):
+            name = column.name
+            for properties, cell in zip(extra, extras.values(column), strict=True):
                 if cell is not None:
-                    properties[column.name] = extras.typed(cell)
-        fields = rows.select(
-            "id", "thread", "inferred", "parent", "author", "created_at", "edited_at", "text", "quoted"
-        )
+                    properties[name] = cell
+        names = ("id", "thread", "inferred", "parent", "author", "created_at", "edited_at", "text", "quoted")
+        fields = [*(rows[name].to_list() for name in names), extra, rows["quoted_from"].to_list()]
         # The thread's make-up is a guess where a reply names none, or where its opening post may have another id.
-        may_open = (pl.col("id") != pl.col("thread")) & pl.lit("parent_id" in self._columns)
+        may_open = (pl.col("id") != pl.col("thread")) & pl.lit(self._plain and "parent_id" in self._columns)
         guess = pl.when(pl.col("parent").is_not_null()).then("inferred").otherwise(may_open)
         claims = rows.select("thread", "anchor", "title", "wall", "wall_name", guess.alias("guess"))
         return Batch(
-            [
-                Message._make((*row, more, sources))
-                for row, more, sources in zip(fields.iter_rows(), extra, rows["quoted_from"].to_list(), strict=True)
-            ],
-            _authors(rows, self._options.source),
+            list(map(Message._make, zip(*fields, self._addressees.of(rows), strict=True))),
+            _authors(rows),
             list(map(Claim._make, claims.unique(maintain_order=True).iter_rows())),
         )
 
-    def _split(self, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        source, columns = self._options.source, self._columns
-        others = extras.properties(name for name in cells.columns if name != LINE and name not in columns.values())
-        if not self._parts and (secret := [column for column, name in others.items() if name is None]):
-            self.account.notes.append(f"Left out as IP addresses or secrets: {', '.join(secret)}.")
-        rows = cells.select(
-            LINE,
-            *(_cell(cells, columns.get(f)).alias(f) for f in _FIELDS),
-            *(cells[column].alias(name) for column, name in others.items() if name),
-        )
-        self.account.read += len(rows)
-        hollow = pl.all_horizontal(pl.col("text", "title", "thread_id", "parent_id", "author", "author_id").is_null())
-        if len(empty := rows.filter(hollow)):
-            self.account.skip("no text, author, thread or parent", empty[LINE][0], len(empty))
-        rows = rows.filter(~hollow)
-        for field in _IDS:
-            rows = rows.with_columns(whole_ids(rows[field], rows[LINE], self.account.file, columns.get(field, "")))
 
-        authors = people(rows["author"], source, rows["author_id"])
-        content = rows.select(
-            pl.when(pl.col("id").is_null()).then(
-                pl.concat_str(
-                    pl.col("thread_id", "parent_id", "author_id", "author", "wall", "text").fill_null(""),
-                    separator="\0",
-                )
-            )
-        )[:, 0]
-        outline = pl.DataFrame(
-            {
-                "line": rows[LINE],
-                "id": ids(rows["id"], source),
-                "content": pl.Series([cell and identity.digest(cell) for cell in content], dtype=pl.String),
-                "thread": ids(rows["thread_id"], source),
-                "parent": ids(rows["parent_id"], source),
-                "author": authors["id"],
-                "name": authors["name"],
-                "created_at": rows["created_at"],
-                "edited_at": rows["edited_at"],
-            }
-        )
-        return outline, rows.select(
-            ids(rows["wall"], source),
-            each(rows["wall"], identity.name_of).alias("wall_name"),
-            "title",
-            *text.split_quotes(rows["text"]),
-            extras.scrubbed(pl.col("^x_.*$")),
-        )
-
-    def _complete(self, outline: pl.DataFrame) -> pl.DataFrame:
-        """What takes the whole table: the order of day and month, missing ids, repeated ids and threads."""
-        source, notes = self._options.source, self.account.notes
-        for field in {"created_at", "edited_at"} - set(self._columns):
-            outline = outline.with_columns(pl.col(field).cast(pl.Int64))
-        for field in sorted({"created_at", "edited_at"} & set(self._columns)):
-            cells = outline[field].alias(self._columns[field])
-            times = read_dates(cells, self.account.file, self._options.date_order)
-            flags = cells.str.to_lowercase().is_in(["false", "true", "0", "1"]) & (field == "edited_at")
-            if len(unread := (cells.is_not_null() & times.is_null() & ~flags).arg_true()):
-                notes.append(
-                    f"{len(unread):,} stored without {cells.name}, which is no date "
-                    f"(first at line {outline['line'][unread[0]]}: {cells[unread[0]][:40]!r})."
-                )
-            outline = outline.with_columns(times.alias(field))
-
-        if outline["id"].has_nulls():
-            occurrence = pl.int_range(pl.len()).over("content", "created_at")
-            keys = outline.select(
-                pl.concat_str("content", pl.col("created_at").fill_null(0), occurrence, separator=" ")
-            )
-            made = pl.Series([key and f"{source}:#{identity.digest(key)}" for key in keys[:, 0]], dtype=pl.String)
-            outline = outline.with_columns(pl.col("id").fill_null(made))
-        markers = {f"{source}:{marker}" for marker in _NO_PARENT}
-        markers -= set(outline.filter(pl.col("id").is_in(markers))["id"])
-        # Ids that are counted from 0: its replies all stand in the thread 0, and it may come in another file.
-        if set(outline.filter(parent=f"{source}:0")["thread"]) == {f"{source}:0"}:
-            markers.discard(f"{source}:0")
-        outline = outline.with_columns(pl.col("parent").replace(list(markers), None))
-
-        distinct = outline.group_by("id").agg(
-            pl.col("thread", "parent", "author").min(),
-            clash=(pl.col("thread").min() != pl.col("thread").max())
-            | (pl.col("author").min() != pl.col("author").max()),
-        )
-        if len(clashes := outline.join(distinct.filter("clash"), on="id", how="semi").sort("id", "line")):
-            raise InputError(
-                f"{self.account.file}: lines {clashes['line'][0]} and {clashes['line'][1]} share the id "
-                f"{clashes['id'][0].partition(':')[2]!r}, but rows with that id differ in author or thread.\n"
-                "Name a column of unique ids with --map id=COLUMN, or add --map id= to have ids made."
-            )
-        distinct = threads.settle(distinct.drop("clash"))
-        if cut := distinct["cut"].sum():
-            notes.append(f"{cut:,} replied to themselves or in a circle, and are stored without a parent.")
-        distinct = distinct.with_columns(anchor=pl.when("inferred").then(pl.col("id").min().over("thread", "inferred")))
-        return outline.select("line", "id", "name", "created_at", "edited_at").join(
-            distinct, on="id", maintain_order="left"
-        )
+def _authors(rows: pl.DataFrame) -> list[Person]:
+    distinct = rows.select("author", "name", "handle").drop_nulls().unique(maintain_order=True)
+    return list(map(Person._make, distinct.iter_rows()))
 
 
-def _authors(rows: pl.DataFrame, source: str) -> list[identity.Person]:
-    distinct = rows.select("author", "name").drop_nulls().unique(maintain_order=True)
-    return [identity.Person(id, name, identity.handle_of(name, source)) for id, name in distinct.iter_rows()]
-
-
-def _cell(cells: pl.DataFrame, column: str | None) -> pl.Series:
-    return cells[column] if column else pl.Series(dtype=pl.String).extend_constant(None, len(cells))
+def _nulls(count: int) -> pl.Series:
+    return pl.Series(dtype=pl.String).extend_constant(None, count)

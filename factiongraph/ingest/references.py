@@ -86,6 +86,10 @@ def distinctive(name: str) -> bool:
     return not name.isdigit() and len(name) >= (7 if name.isalpha() else 4)
 
 
+def squeezed(name: str) -> str:
+    return "".join(_PART.findall(name)).casefold()
+
+
 def attributions(passage: str) -> list[str]:
     """Whom a quotation, with the line above it, is ascribed to."""
     names = [found["who"].strip().lstrip("@") for pattern in (_QUOTES, _SAYS) for found in pattern.finditer(passage)]

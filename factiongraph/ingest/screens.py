@@ -73,6 +73,7 @@ class Screen(ABC):
             extra=self.cells(source, message.extra),
             quoted_from=names
             and [re.sub(r"[^\t]+", lambda n: self.swap(source, n[0]) or n[0], line) for line in names],
+            addressed=message.addressed and [self.swap(source, name) or name for name in message.addressed],
         )
 
     def claim(self, claim: Claim) -> Claim:
@@ -133,7 +134,7 @@ class Pseudonyms(Screen):
 
     def message(self, message: Message) -> Message:
         source = _source(message.id)
-        for line in message.quoted_from or ():
+        for line in (*(message.quoted_from or ()), *(message.addressed or ())):
             self._met.update(f"{source}:{self.swap(source, name)}" for name in line.split("\t"))
         return super().message(message)
 
@@ -202,7 +203,8 @@ class Erasures(Screen):
         return f"{_source(id)}:#{self._digest('new id', id)}" if self.has("id", id) else id
 
     def message(self, message: Message) -> Message:
-        return super().message(self._unquoted(message) if message.quoted else message)
+        message = super().message(self._unquoted(message) if message.quoted else message)
+        return message._replace(addressed=[name for name in message.addressed or () if name != ERASED] or None)
 
     def claim(self, claim: Claim) -> Claim:
         theirs = self.has("title", claim.thread) or self.has("message", claim.thread)

@@ -7,7 +7,7 @@ import polars as pl
 
 from ..records import Message
 from . import identity, references
-from .references import HANDLE
+from .references import HANDLE, squeezed
 
 LINK = r"(?i)\b(?:https?://|www\.)[^\s<>\"]+"
 _LINKS = pl.first().str.extract_all(LINK).list.join(" ")
@@ -68,15 +68,23 @@ def sites(texts: pl.Series) -> list[tuple[int, str]]:
 
 
 def handles(messages: Sequence[Message], texts: pl.Series) -> list[tuple[int, str]]:
-    """(row, handle) for each @mention, and each person whom a quotation is ascribed to."""
+    """(row, handle) for each @mention, each person whom a quotation is ascribed to, and others who are addressed."""
     mentions = _found(texts, _HANDLES)
     found = [(row, mention.rpartition("u/")[2].rstrip(".-")) for row, mention in mentions]
+    found = [(row, name) for row, name in found if not _begins_any(name, messages[row].addressed)]
     for row, message in enumerate(messages):
+        if message.addressed:
+            found += [(row, name) for name in message.addressed]
         if message.quoted_from:
             found += [(row, name) for line in message.quoted_from for name in line.split("\t") if name]
     return list(
         dict.fromkeys((row, identity.handle_of(name, messages[row].id.partition(":")[0])) for row, name in found)
     )
+
+
+def _begins_any(mention: str, names: list[str] | None) -> bool:
+    """Whether this is only the start of a name, as @Ann is in @Ann Lee."""
+    return bool(names) and any(squeezed(name).startswith(squeezed(mention)) for name in names or ())
 
 
 def _found(texts: pl.Series, hits: pl.Expr) -> list[tuple[int, str]]:

@@ -10,7 +10,7 @@ from importlib import metadata
 from ..analytics import keywords
 from ..errors import InputError, TooLittleData, require_choice
 from ..findings import Findings
-from ..graphdb import fits, publish, query, schema
+from ..graphdb import export, fits, publish, query, schema
 from ..graphdb.connection import Database
 from ..graphdb.lease import Writer
 from ..ingest.members import Members
@@ -51,7 +51,9 @@ class Request:
 
 def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
     db, settings, part = writer.db, request.settings, request.part
-    counts = query.counts(db)
+    counts, actors = query.counts(db), export.actors(db)
+    if actors == "Wall":
+        counts["citizens"] = counts["walls"]
     _require_enough(counts, settings)
     data = study.read(db, progress, writer=writer, comments_only=settings.comments_only, seed=settings.seed, part=part)
     counts["entities"] = len(data.corpus.entities)
@@ -69,7 +71,7 @@ def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
         for method in request.methods or METHODS:
             data.lineages[method] = lineage.read(db, method, recorded, part.save_as, part.whole)
     results, passed_over = _fit(data, request, progress)
-    findings = Findings("", counts, results, passed_over, db.location.option(), str(part), part.save_as)
+    findings = Findings("", counts, results, passed_over, db.location.option(), str(part), part.save_as, actors)
     if not (part.whole or part.save_as):
         return findings
 
@@ -81,6 +83,7 @@ def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
         "allMethods": not request.methods,
         "scope": str(part),
         "savedAs": part.save_as,
+        "actors": actors,
         "seed": settings.seed,
         "settings": recorded,
         "versions": json.dumps({name: metadata.version(name) for name in _LIBRARIES}),
@@ -91,7 +94,7 @@ def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
     with progress.step("Writing labels"):
         publish.publish(writer, run, list(results.values()), data.measures(), continues=not request.fresh)
     for result in results.values():
-        if result.similar is not None and not part.save_as:
+        if result.similar is not None and not part.save_as and actors == "Citizen":
             with progress.step("Writing SIMILAR_TO"):
                 publish.replace_similar(writer, result.similar)
     return findings
@@ -135,6 +138,11 @@ def _counts(corpus: Corpus) -> dict[str, int]:
 
 def _require_enough(counts: dict[str, int], settings: Settings) -> None:
     if not counts["messages"] + counts["links"]:
+        if counts["citizens"]:
+            raise TooLittleData(
+                f"The {counts['citizens']:,} citizens have no messages or links, so there are no interactions to "
+                "cluster.\nWhat was loaded is kept. Add some, and analyze again."
+            )
         raise TooLittleData("The graph is empty. Give a file to analyze: factiongraph analyze FILE")
     if counts["messages"] and not counts["citizens"]:
         raise TooLittleData("No message has an author. Load the file again with --map author=COLUMN.")

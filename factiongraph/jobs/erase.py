@@ -10,6 +10,7 @@ from ..graphdb.connection import Database, Transaction
 from ..graphdb.lease import Writer, count_changes
 from ..graphdb.load import Stored
 from ..ingest import copies, identity, references
+from ..ingest.ledger import copy_rejects
 from ..ingest.matcher import EntityMatcher
 from ..ingest.names import fold
 from ..ingest.screens import ANY, Erasures
@@ -175,6 +176,8 @@ def erase(writer: Writer, who: str, source: str | None, models: Models, progress
     with progress.step("Erasing"):
         person = _one_person(writer.db, who, source)
         plan = Plan(writer.db, person, None, privacy.make_key(writer))
+        for rejects in writer.db.location.workspace.rejects().glob("*.csv"):
+            copy_rejects(rejects, rejects, with_rows=False)
         plan.carry_out(writer)
         messages.settle_threads(writer)
     placing.place(writer, models, None, progress)

@@ -19,8 +19,9 @@ def texts(corpus: Corpus) -> pl.Series:
 
 
 def with_titles(texts: pl.Series, titles: pl.Series) -> pl.Series:
-    """A thread's title counts among the words of its opening post."""
-    return pl.select(pl.concat_str(titles, texts, separator="\n", ignore_nulls=True).replace("", None))[:, 0]
+    """A thread's title counts among the words of its opening post, once."""
+    apart = pl.when(~pl.lit(texts).str.starts_with(pl.lit(titles)).fill_null(False)).then(titles)
+    return pl.select(pl.concat_str(apart, texts, separator="\n", ignore_nulls=True).replace("", None))[:, 0]
 
 
 def for_factions(matrices: Matrices) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
@@ -12,12 +13,13 @@ from ..graphdb.lease import Writer, count_changes
 from ..graphdb.load import Stored
 from ..ingest import copies
 from ..ingest.facts import FactTable
+from ..ingest.ledger import copy_rejects
 from ..ingest.links import LinkTable
 from ..ingest.matcher import EntityMatcher
 from ..ingest.messages import MessageTable
 from ..ingest.tables import Import
 from ..progress import Advance, Progress
-from ..records import BATCH_ROWS, Account, Batch, Link, Version, batches
+from ..records import Account, Batch, Link, Version, batches
 from . import facts, messages, placing, privacy
 from .models import Models
 
@@ -27,27 +29,42 @@ def load_all(
 ) -> list[Account]:
     """With `place`, each import's new citizens and threads are placed with the stored models."""
     for item in items:
-        table, account = item.table, item.table.account
-        for screen in privacy.screens(writer.db):
-            table.screen(screen)
+        first = item.tables[0].account
+        screens = privacy.screens(writer.db)
+        for screen in screens:
+            for table in item.tables:
+                table.screen(screen)
+        touched = _load(writer, item, models, progress)
+        facts.bring_to(writer, touched.citizens)
+        if item.rejects:
+            folder = writer.db.location.workspace.rejects(create=True)
+            first.rejects = str(folder / f"{first.id}.csv")
+            copy_rejects(item.rejects, Path(first.rejects), with_rows=not screens)
+        if place:
+            first.placed = placing.place(writer, models, touched, progress)
+        writer.commit(partial(imports.finish, id=first.id))
+    schema.index_text(writer.db)
+    return [table.account for item in items for table in item.tables]
+
+
+def _load(writer: Writer, item: Import, models: Models, progress: Progress) -> placing.Touched:
+    """Whatever can refuse the first table does so before anything is written."""
+    touched, kinds = placing.Touched(), " and ".join(table.account.kind for table in item.tables)
+    for table in item.tables:
+        account = table.account
         known = _already_stored(writer, table) if isinstance(table, MessageTable) else set()
         rows = facts.match(writer.db, table) if isinstance(table, FactTable) else []
-        about = {"file": account.file, "sha256": item.sha256, "source": item.source, "kind": account.kind}
-        writer.commit(partial(imports.record, id=account.id, properties=about))
+        about = {"file": account.file, "source": account.source, "format": account.format, "kind": kinds}
+        hashes = {"sha256": item.sha256, "fileHashes": item.file_hashes or None}
+        writer.commit(partial(imports.record, id=account.id, properties=about | hashes))
         with progress.step(f"Loading {account.kind}", account.read) as advance:
             if isinstance(table, FactTable):
                 facts.load(writer, account, rows)
-                touched = placing.Touched()
             elif isinstance(table, LinkTable):
-                touched = _load_links(writer, table, advance)
+                touched.citizens += _load_links(writer, table, advance)
             else:
                 touched = _load_messages(writer, table, known, models.matcher(writer.db), advance)
-        facts.bring_to(writer, touched.citizens)
-        if place:
-            account.placed = placing.place(writer, models, touched, progress)
-        writer.commit(partial(imports.finish, id=account.id))
-    schema.index_text(writer.db)
-    return [item.table.account for item in items]
+    return touched
 
 
 def _already_stored(writer: Writer, table: MessageTable) -> set[str]:
@@ -55,7 +72,7 @@ def _already_stored(writer: Writer, table: MessageTable) -> set[str]:
     known: set[str] = set()
     if not load.holds_messages(writer.db):
         return known
-    for rows in table.outline.iter_slices(BATCH_ROWS):
+    for rows in table.outline:
         stored = pl.DataFrame(
             load.stored_places(writer.db, rows["id"].unique().to_list()),
             schema=dict.fromkeys(("id", "stored_author", "stored_thread"), pl.String),
@@ -68,7 +85,7 @@ def _already_stored(writer: Writer, table: MessageTable) -> set[str]:
         }.items():
             if len(clashes):
                 raise InputError(
-                    f"{table.account.file}, line {clashes['line'][0]}: the id {clashes['id'][0]!r} is already stored "
+                    f"{table.ledger.where(clashes['line'][0])}: the id {clashes['id'][0]!r} is already stored "
                     f"with another {what}, so the ids of two files clash. Nothing of this file was loaded.\n"
                     "Give it ids of its own with --source NAME, or a study of its own with --workspace FOLDER."
                 )
@@ -80,15 +97,18 @@ def _load_messages(
     writer: Writer, table: MessageTable, known: set[str], matcher: EntityMatcher, advance: Advance
 ) -> placing.Touched:
     outline = table.outline
+    repeated = set(outline.gather(lambda part: part.filter("repeated").select("id"))["id"])
     for batch in table.batches():
         _load_batch(writer, table.account, batch, known, matcher)
+        known.update(repeated.intersection(message.id for message in batch.messages))
         advance(len(batch.messages))
     settled = messages.settle_threads(writer)
-    for part in batches(outline.filter(pl.col("parent").is_null())["thread"].unique().to_list()):
+    tops = outline.gather(lambda part: part.filter(pl.col("parent").is_null()).select("thread").unique())
+    for part in batches(tops["thread"].unique().to_list()):
         if guessed := threads.guessed(writer.db, part):
             writer.commit(partial(threads.relabel, ids=guessed))
-    authors = outline["author"].drop_nulls().unique().to_list()
-    return placing.Touched(authors, outline["id"].to_list(), settled)
+    authors = [person.id for person in table.authors()]
+    return placing.Touched(list(dict.fromkeys(authors)), lambda: (part["id"].to_list() for part in outline), settled)
 
 
 def _load_batch(writer: Writer, account: Account, batch: Batch, known: set[str], matcher: EntityMatcher) -> None:
@@ -108,7 +128,6 @@ def _load_batch(writer: Writer, account: Account, batch: Batch, known: set[str],
         account.updated += merged != before.message
         if merged.thread != copy.thread:
             astray.append(copy.thread)
-    known.update(fresh)
     created = [latest[id].message if id in latest else message for id, message in fresh.items()]
     write = messages.writing(created, [(stored.get(id), now) for id, now in latest.items()], matcher, account.id)
 
@@ -123,12 +142,18 @@ def _load_batch(writer: Writer, account: Account, batch: Batch, known: set[str],
     writer.commit(work)
 
 
-def _load_links(writer: Writer, table: LinkTable, advance: Advance) -> placing.Touched:
+def _load_links(writer: Writer, table: LinkTable, advance: Advance) -> list[str]:
+    """Returns the citizens that it touched."""
     account, everyone = table.account, set[str]()
 
     def work(tx: Transaction, ends: Sequence[tuple[str, str, str]], links: list[Link]) -> dict[str, int]:
-        citizens.write(tx, ends, account.id)
-        rows = citizens.write_links(tx, links, account.id)
+        if table.between == "Wall":
+            citizens.write_walls(tx, ends)
+        else:
+            citizens.write(tx, ends, account.id)
+        if not links:
+            citizens.enrol(tx, [id for id, _, _ in ends], account.id)
+        rows = citizens.write_links(tx, links, account.id, table.between)
         count_changes(tx, min(len(links), rows.get("added", 0) + rows.get("updated", 0)))
         return rows
 
@@ -137,6 +162,6 @@ def _load_links(writer: Writer, table: LinkTable, advance: Advance) -> placing.T
         account.added += rows.get("added", 0)
         account.updated += rows.get("updated", 0)
         account.present += rows.get("present", 0)
-        everyone.update(person.id for person in ends)
+        everyone.update(person.id for person in ends if table.between == "Citizen")
         advance(sum(rows.values()))
-    return placing.Touched(sorted(everyone))
+    return sorted(everyone)

@@ -75,6 +75,8 @@ def only_source(marker: dict[str, Any], *, any_will_do: bool = False) -> str:
 
 def current_fit(db: Database, state: directory.State) -> dict[str, Any]:
     if len(state.fits) == 1:
+        if state.fits[0]["actors"] == "Wall":
+            raise TooLittleData("The last run grouped walls, not citizens. Query their labels, or analyze again.")
         return state.fits[0]
     if state.fits or any(fit["method"] == "factions" and not fit["savedAs"] for fit in fits.about(db)):
         raise Torn

@@ -21,7 +21,7 @@ Part = tuple[Batch, list[Link]]
 def parts_of(tables: Sequence[Any]) -> Iterator[Part]:
     """What messages tables and links tables hold."""
     for table in tables:
-        for batch in table.batches():
+        for batch in table.batches() if table.account.kind != "facts" else ():
             yield (batch, []) if isinstance(batch, Batch) else (Batch([], batch[0], []), batch[1])
 
 
@@ -61,7 +61,7 @@ def _gather(parts: Iterable[Part], screens: list[Screen]) -> tuple[Said, dict[st
                 person = person and screen.person(person)
             if person:
                 ids[row[0]], said.names[person.id], given[person.id] = person.id, person.name, row[1]
-        said.links += [Link(ids[a], ids[b], kind, weight) for a, b, kind, weight, _ in links if a in ids and b in ids]
+        said.links += [Link(ids[a], ids[b], kind, weight) for a, b, kind, weight, *_ in links if a in ids and b in ids]
         for screen in screens:
             batch = screen.batch(batch)
         for copy in batch.messages:

@@ -3,7 +3,7 @@
 Each is judged from all their stored evidence, against only those who were fitted, so the order of arrival is no matter.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -33,7 +33,7 @@ class Touched:
     """What an import brought."""
 
     citizens: list[str] = field(default_factory=list)
-    messages: list[str] = field(default_factory=list)
+    messages: Callable[[], Iterable[list[str]]] = list  # gives their ids, a batch at a time
     threads: list[str] = field(default_factory=list)
 
 
@@ -45,13 +45,13 @@ class Subjects(NamedTuple):
 def place(writer: Writer, models: Models, touched: Touched | None, progress: Progress) -> dict[str, int]:
     """Place those whose evidence was `touched`, or with None all who were not fitted. Counts those with a label."""
     db = writer.db
-    if not (current := fits.about(db, current=True)):
+    if not (current := [fit for fit in fits.about(db, current=True) if fit["actors"] != "Wall"]):
         return {}
     with progress.step("Placing newcomers"):
         citizens, threads = _concerned(writer, touched)
         for part in batches(citizens if touched is None else touched.citizens):
             writer.commit(partial(publish.count_messages, citizens=part))
-        for part in batches(touched.messages if touched else []):
+        for part in touched.messages() if touched else ():
             writer.commit(partial(publish.label_late_posts, messages=part))
         usable = [(fit, model) for fit in current if fit["groupIds"] and (model := models.get(db, fit)).can_place]
         if len(usable) < sum(bool(fit["groupIds"]) for fit in current):
@@ -84,7 +84,7 @@ def _concerned(writer: Writer, touched: Touched | None) -> Subjects:
     if touched is None:
         return Subjects(context.every(writer.db, "Citizen"), context.every(writer.db, "Thread"))
     citizens, threads = set(touched.citizens), set(touched.threads)
-    for part in batches(touched.messages):
+    for part in touched.messages():
         more_threads, more_citizens = context.concerned(writer.db, part)
         threads.update(more_threads)
         citizens.update(more_citizens)

@@ -49,10 +49,12 @@ def undo(writer: Writer, which: str, models: Models, progress: Progress) -> Undo
         for part in batches(threads.claimed_by(db, done.id)):
             writer.commit(partial(_disclaim, ids=part, import_id=done.id))
         messages.settle_threads(writer)
-        while done.kind == "links" and (links := writer.commit(partial(_unlink, import_id=done.id))):
+        while "links" in done.kind and (links := writer.commit(partial(_unlink, import_id=done.id))):
             done.rows.update(links)
-        if done.kind == "facts":
-            done.rows["removed"] = len(writer.commit(partial(facts.take_back, import_id=done.id)))
+        writer.commit(partial(citizens.strike_off, import_id=done.id))
+        writer.commit(threads.delete_bare_walls)
+        if "facts" in done.kind:
+            done.rows["removed"] += len(writer.commit(partial(facts.take_back, import_id=done.id)))
         while gone := writer.commit(partial(citizens.delete_silent, limit=BATCH_ROWS)):
             done.citizens += gone
         names = [_renamed(id, claims) for id, claims in citizens.other_names(db, done.id).items()]
@@ -60,6 +62,7 @@ def undo(writer: Writer, which: str, models: Models, progress: Progress) -> Undo
             writer.commit(partial(citizens.rename, rows=rows))
         writer.commit(entities.delete_unmentioned)
     placing.place(writer, models, None, progress)
+    (db.location.workspace.rejects() / f"{done.id}.csv").unlink(missing_ok=True)
     writer.commit(partial(imports.delete, id=done.id))
     return done
 

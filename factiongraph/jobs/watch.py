@@ -40,7 +40,8 @@ class Event:
 class Watcher:
     folder: Folder
     dealt_with: Callable[[str], bool]  # takes a file's SHA-256
-    ingest: Callable[[Path], Account]
+    together: Callable[[list[Path]], list[list[Path]]]  # the files, in the sets that are read as one
+    ingest: Callable[[Path], list[Account]]
     refit: Callable[[], list[Findings]]  # does nothing unless it is due
 
     def events(self, once: bool) -> Iterator[Event]:
@@ -48,11 +49,9 @@ class Watcher:
         deadline, unchecked = time.monotonic() + self.folder.longest_wait, True
         while True:
             try:
-                whole = self.folder.whole_files()
-                for file, found in whole:
-                    if event := self._take(file, found):
-                        unchecked |= event.event == "ingested"
-                        yield event
+                for event in self._take(dict(self.folder.whole_files())):
+                    unchecked |= event.event == "ingested"
+                    yield event
                 settled = not self.folder.waiting() or time.monotonic() > deadline
                 if unchecked and settled:
                     yield from self._refit()
@@ -68,33 +67,50 @@ class Watcher:
                 return
             time.sleep(_POLL)
 
-    def _take(self, file: Path, found: Signature) -> Event | None:
-        try:
-            with file.open("rb") as stream:
-                known = self.dealt_with(hashlib.file_digest(stream, "sha256").hexdigest())
-        except OSError as error:
-            return self._set_aside(file, found, f"Cannot read it: {error.strerror}.")
-        event = None
-        if not known:
-            with tempfile.TemporaryDirectory(prefix="factiongraph-") as scratch:
-                try:  # a copy cannot change while it is read
-                    copy = Path(shutil.copyfile(file, Path(scratch) / file.name))
-                except FileNotFoundError:
-                    return None
-                if signature(file) != found:
-                    return None
-                try:
-                    event = Event("ingested", str(file), self.ingest(copy))
-                except InputError as error:
-                    return self._set_aside(file, found, str(error))
-        self.folder.finished(file, found)
-        return event
+    def _take(self, whole: dict[Path, Signature]) -> Iterator[Event]:
+        fresh = []
+        for file, found in whole.items():
+            try:
+                with file.open("rb") as stream:
+                    known = self.dealt_with(hashlib.file_digest(stream, "sha256").hexdigest())
+            except OSError as error:
+                yield from self._set_aside(file, found, f"Cannot read it: {error.strerror}.")
+                continue
+            self.folder.finished(file, found) if known else fresh.append(file)
+        for files in self.together(fresh) if fresh else ():
+            yield from self._load({file: whole[file] for file in files})
 
-    def _set_aside(self, file: Path, found: Signature, reason: str) -> Event | None:
-        if signature(file) != found:
-            return None
-        self.folder.finished(file, found)
-        return Event("set aside", str(self.folder.set_aside(file, reason) or file), reason=reason)
+    def _load(self, files: dict[Path, Signature]) -> Iterator[Event]:
+        """If files that belong together are refused, each is tried alone."""
+        first = next(iter(files))
+        with tempfile.TemporaryDirectory(prefix="factiongraph-") as scratch:
+            inbox = Path(scratch, "inbox")
+            copies = [inbox / file.relative_to(self.folder.path) for file in files]
+            try:  # a copy cannot change while it is read
+                for file, copy in zip(files, copies, strict=True):
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(file, copy)
+            except FileNotFoundError:
+                return
+            if any(signature(file) != found for file, found in files.items()):
+                return
+            try:  # a page's folder may be all that names its site
+                alone = len(files) == 1 and first.suffix.lower() not in (".html", ".htm")
+                accounts = self.ingest(copies[0] if alone else inbox)
+            except InputError as error:
+                if len(files) == 1:
+                    yield from self._set_aside(first, files[first], str(error))
+                for file in files if len(files) > 1 else ():
+                    yield from self._load({file: files[file]})
+                return
+        for file, found in files.items():
+            self.folder.finished(file, found)
+        yield from (Event("ingested", str(first), account) for account in accounts)
+
+    def _set_aside(self, file: Path, found: Signature, reason: str) -> Iterator[Event]:
+        if signature(file) == found:
+            self.folder.finished(file, found)
+            yield Event("set aside", str(self.folder.set_aside(file, reason) or file), reason=reason)
 
     def _refit(self) -> Iterator[Event]:
         try:

@@ -18,7 +18,7 @@ from fastapi_offline import FastAPIOffline
 
 from ..api import Graph
 from ..errors import FactionGraphError, InputError, NotFound, TooLittleData
-from ..ingest import files
+from ..ingest.files import frames
 from ..jobs.lookup import Answer
 from ..records import Account
 from . import bodies
@@ -97,11 +97,11 @@ def warm_up(graph: Graph) -> None:
 def _store(graph: Graph, body: bodies.Rows) -> list[Account]:
     if not (tables := [_table(rows) for rows in (body.messages, body.links) if rows]):
         raise InputError("There is nothing to store. Give messages or links.")
-    return graph.ingest(*tables, source=body.source or graph.only_source())
+    return graph.ingest(*tables, source=body.source or graph.only_source(), reader="table")
 
 
 def _table(rows: Sequence[Any]) -> pl.DataFrame:
-    return pl.concat(files.read_records(rows)).drop(files.LINE)
+    return pl.concat(frames.of_records(rows)).drop(frames.LINE)
 
 
 def _explained(request: Request, error: Exception) -> JSONResponse:

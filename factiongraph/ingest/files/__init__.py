@@ -1,0 +1,1 @@
+"""The containers that exports come in: compression, archives, delimited text, JSON, XML and workbooks."""
