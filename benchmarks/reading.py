@@ -4,6 +4,7 @@
 
 Each file is read in a process of its own, from its path to the batches that the database is given. The texts are those
 of the forum corpora in FACTIONGRAPH_TEST_DATA, cut to uneven lengths, or else generated.
+Memory is read from /proc, so this needs Linux.
 """
 
 import argparse
@@ -21,10 +22,7 @@ from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import polars as pl
-from measure import Peak
 from xopen import xopen
-
-from factiongraph.demo import debate
 
 _START = 1_700_000_000
 # A dump of 2024 has about seventy fields that nobody needs, which are most of its bytes.
@@ -32,6 +30,8 @@ _UNNEEDED = {f"some_other_field_{n}": (None, False, [], "text", 0)[n % 5] for n 
 
 
 def texts(folder: Path) -> list[str]:
+    from factiongraph.demo import debate
+
     corpora = sorted(Path(os.environ.get("FACTIONGRAPH_TEST_DATA", folder)).glob("forum-*/messages.csv.gz"))
     return [
         text for file in corpora or [debate.write(folder, 5000, seed=0)] for text in pl.read_csv(file)["text"] if text
@@ -144,10 +144,12 @@ def read(path: str) -> None:
     from factiongraph.ingest.tables import read_all
     from factiongraph.progress import Progress
 
-    with tempfile.TemporaryDirectory() as scratch, Peak() as peak:
+    began = time.perf_counter()
+    with tempfile.TemporaryDirectory() as scratch:
         (item,) = read_all([path], Options(), Path(scratch), Progress())
         count = sum(len(batch.messages) for batch in item.tables[0].batches())
-    print(count, peak.seconds, peak.gigabytes)
+    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    print(count, time.perf_counter() - began, int(peak.split()[1]) / 1e6)
 
 
 def main() -> None:

@@ -117,6 +117,14 @@ def test_sizes_past_a_limit_are_refused(monkeypatch):
             read(given_file)
 
 
+def test_a_dump_gives_the_same_in_other_processes(monkeypatch):
+    said = [{"id": f"c{n}", "link_id": "t3_p", "author": f"u{n % 7}", "body": f"*{n}* " * 20} for n in range(3000)]
+    dump = save(gzip.compress((lines(*said[:2000]) + "cut {\n" + lines({"id": "x"}, *said[2000:])).encode()))
+    alone = export(dump)
+    monkeypatch.setattr(jsons, "PIECE", 50_000)
+    assert export(dump) == alone and [row["line"] for row in alone.rejects] == ["2001", "2002"]
+
+
 def test_deep_threads_and_large_ones_are_ordinary():
     def said(number, parent):
         return {"id": f"c{number}", "link_id": "t3_p", "parent_id": parent, "author": "ann", "body": "x"}
@@ -131,7 +139,7 @@ def test_deep_threads_and_large_ones_are_ordinary():
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.none() | st.integers(0, 11), st.booleans()), min_size=1, max_size=14))
 def test_settling_a_table_in_parts_gives_what_settling_it_whole_does(rows):
-    cells = [(f"m{id}", up and f"m{up}", f"t{id % 2}" if stated else None) for id, up, stated in rows]
+    cells = [(f"m{id}", None if up is None else f"m{up}", f"t{id % 2}" if stated else None) for id, up, stated in rows]
     table = pl.DataFrame(cells, dict.fromkeys(("id", "parent", "thread"), pl.String), orient="row")
     whole = threads.settle(table.group_by("id").min())
     with pytest.MonkeyPatch.context() as patch:

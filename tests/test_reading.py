@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 from factiongraph import InputError
-from factiongraph.ingest import cells, copies, text, threads
+from factiongraph.ingest import cells, copies, identity, text, threads
 from factiongraph.ingest.dates import read_dates
 from factiongraph.records import Message, Version
 
@@ -146,6 +146,14 @@ def test_other_columns_are_kept_without_addresses_or_secrets():
     kept = {"x_Up_Votes": 12, "x_code": "007", "x_cluster": 0.5, "x_contact": "write to [address]"}
     assert messages["default:1"].extra == kept
     assert "author_ip" in account.notes[0]
+
+
+@given(
+    st.lists(st.tuples(*[st.none() | st.sampled_from(["Ann", "É", "0", "deleted", "a@b.org", "@x", "1.2.3.4"])] * 2))
+)
+def test_a_column_of_people_is_each_of_them(pairs):
+    spelt, native = (pl.Series([pair[n] for pair in pairs], dtype=pl.String) for n in (0, 1))
+    assert cells.people(spelt, "s", native).rows() == [identity.person(a, "s", b) or (None,) * 3 for a, b in pairs]
 
 
 def test_ids_and_names_hold_no_address():

@@ -24,8 +24,9 @@ class Addressees:
     def of(self, rows: pl.DataFrame) -> list[list[str] | None]:
         found: list[list[str] | None] = [None] * len(rows)
         # Where the parent is here, the reply already says who is answered.
-        for row in (rows["answers"].is_not_null() & ~self._outline.holds(rows["parent"])).arg_true():
-            if person := identity.person(rows["answers"][row], ""):
+        said = rows.select("parent", "answers").with_row_index().drop_nulls("answers")
+        for row, _, answered in said.filter(~self._outline.holds(said["parent"])).iter_rows():
+            if person := identity.person(answered, ""):
                 found[row] = [self._names.get(person.id[1:], person.name)]
         if self._loose:
             marked = rows.select("thread", pl.col("text").str.extract_all(_MARKED)).with_row_index()

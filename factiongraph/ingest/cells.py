@@ -24,10 +24,15 @@ def each(cells: pl.Series, change: Callable[[str], str | None]) -> pl.Series:
 def people(spelt: pl.Series, source: str, native: pl.Series | None = None) -> pl.DataFrame:
     """The `id`, `name` and `handle` of each row's author; null where that is deleted or anonymous."""
     rows = pl.DataFrame({"spelt": spelt, "native": spelt if native is None else native})
-    distinct = rows.unique()
-    found = [identity.person(name, source, key) or (None, None, None) for name, key in distinct.iter_rows()]
-    distinct = distinct.hstack(pl.DataFrame(found, dict.fromkeys(identity.Person._fields, pl.String), orient="row"))
-    return rows.join(distinct, on=rows.columns, nulls_equal=True, maintain_order="left").drop(rows.columns)
+    name, key = pl.coalesce("spelt", "native"), pl.coalesce("native", "spelt")
+    found = rows.select(id=f"{source}:" + key, name=name, handle=f"{source}:" + name.str.to_lowercase())
+    plain = (cell.str.contains(identity.PLAIN) & ~cell.str.contains(f"^(?:{identity.NOBODY})$") for cell in (name, key))
+    if not len(unusual := rows.select(~pl.all_horizontal(plain))[:, 0].arg_true()):
+        return found
+    pairs = rows[unusual].rows()
+    known = {pair: identity.person(pair[0], source, pair[1]) or (None, None, None) for pair in set(pairs)}
+    mended = pl.DataFrame([known[pair] for pair in pairs], found.schema, orient="row")
+    return pl.DataFrame([column.scatter(unusual, mended[column.name]) for column in found])
 
 
 def whole_ids(cells: pl.Series, lines: pl.Series, ledger: Ledger, column: str) -> pl.Series:

@@ -11,9 +11,9 @@ _HEX = "[0-9A-Fa-f]{1,4}"
 IP_ADDRESS = rf"(?:[12]?\d?\d\.){{3}}[12]?\d?\d|(?:{_HEX}:){{7}}{_HEX}|(?:{_HEX}:){{2,6}}(?::{_HEX}){{1,5}}"
 _ONE_IP_ADDRESS = re.compile(IP_ADDRESS)
 LONGEST = 200
-_NOBODY = re.compile(
-    r"(?i:\[(deleted|removed|anonymous|unknown|redacted)\]|<deleted>|deleted|deleted user|anonymous)|REDACTED"
-)
+PLAIN = r"^[A-Za-z0-9_][A-Za-z0-9_ -]{0,99}$"  # a name that is its own id, unless it is nobody's
+NOBODY = r"(?i:\[(deleted|removed|anonymous|unknown|redacted)\]|<deleted>|deleted|deleted user|anonymous)|REDACTED"
+_NOBODY = re.compile(NOBODY)
 
 
 class Person(NamedTuple):

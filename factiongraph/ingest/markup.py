@@ -16,9 +16,12 @@ _BREAKS = {"br": "\n", "li": "\n", "tr": "\n", "dt": "\n", "dd": "\n", "td": " "
 _UNSEEN = frozenset(("script", "style", "title", "template", "noscript", "svg", "select", "button", "textarea"))
 _AROUND_A_PAGE = _UNSEEN | {"nav", "header", "footer", "aside"}
 _ONLY_A_LABEL = re.compile(r"\b(mention|hashtag|anchor)\b")
-_SPACE = re.compile(r"\n\s*\n\s*")
+_SPACE = re.compile(r"\n(?:\s*\n\s+|\s+\n)")  # more than one empty line
 _MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TABLES)
 _MARKS = re.compile(r"[*_`~\\>&#\]|]")
+_SURE_MARKS = ("*", "`", "~~", "\\", "](", "]:", "|", ">")
+_OTHER_MARKS = re.compile(r"[&#_](?:(?<=&)#?\w+;|(?<=\n#)|(?<=\W_))")
+_QUOTE_TAGS = re.compile(r"(?i)\[/?quote[^\]]*\]")
 _ANGLE = re.compile(r"<(https?://[^\s<>]+>)?")
 _STAND_IN = "\ufdd0"  # for <, which opens no tag in what forums call Markdown
 
@@ -41,7 +44,10 @@ def from_markdown(markup: str | None) -> str | None:
     """It may come with its &, < and > escaped, as Reddit's does."""
     if not markup or not _MARKS.search(markup):
         return markup
-    markup = unescaped(markup).encode(errors="replace").decode().replace(">!", "").replace("!<", "")
+    markup = unescaped(markup)
+    if not any(mark in markup for mark in _SURE_MARKS) and not _OTHER_MARKS.search(f"\n{markup}"):
+        return markup
+    markup = markup.encode(errors="replace").decode().replace(">!", "").replace("!<", "")
     if "<" in markup:
         markup = _ANGLE.sub(lambda found: found[0] if found[1] else _STAND_IN, markup)
     return (from_html(_MARKDOWN.html(markup)) or "").replace(_STAND_IN, "<")
@@ -58,7 +64,7 @@ def unescaped(text: str) -> str:
 
 
 def quotation(text: str | None, name: str | None = None) -> str:
-    inner = re.sub(r"(?i)\[/?quote[^\]]*\]", " ", text or "").strip()
+    inner = _QUOTE_TAGS.sub(" ", text or "").strip()
     return f"[quote{f'={name}' if name else ''}]{inner}[/quote]" if inner else ""
 
 
@@ -79,7 +85,8 @@ class _Text:
         self._parts: list[str] = []
         self._open: list[tuple[str, int, str | None] | None] = []  # what to do at each open element's end
         self._quoted: str | None = None  # whom the next quotation is ascribed to
-        self._page = Page("", "", [], {})
+        self._links: list[str] = []
+        self._meta: dict[str, str] = {}
 
     def data(self, text: str) -> None:
         self._parts.append(text)
@@ -89,13 +96,13 @@ class _Text:
         classes = attributes.get("class", "") if attributes else ""
         if tag == "a":
             if value := attributes.get("href", "").strip():
-                self._page.links.append(value)
+                self._links.append(value)
                 action = "label" if classes and _ONLY_A_LABEL.search(classes) else "link"
                 action = "hide" if classes == "lightbox" else action  # a picture's file name and size
         elif tag == "blockquote":
             action, value, self._quoted = "quote", self._quoted, None
         elif tag == "aside" and "onebox" in classes:  # Discourse's preview of a link is not the author's words
-            action, value = "preview", str(len(self._page.links))
+            action, value = "preview", str(len(self._links))
         elif tag == "aside" and "quote" in classes:
             self._quoted = attributes.get("data-username", "")
         elif tag in self._unseen or (
@@ -109,7 +116,7 @@ class _Text:
             parts.append(_BREAKS[tag])
         elif tag in ("meta", "link", "base"):
             key = attributes.get("property") or attributes.get("name") or attributes.get("rel") or tag
-            self._page.meta.setdefault(key.lower(), attributes.get("content") or attributes.get("href") or "")
+            self._meta.setdefault(key.lower(), attributes.get("content") or attributes.get("href") or "")
         self._open.append((action, len(parts), value) if action else None)
         if len(self._open) > limits.DEPTH:
             raise ValueError(f"markup nested past the limit of {limits.DEPTH:,} levels")
@@ -126,9 +133,9 @@ class _Text:
         if action == "quote":
             parts.append(f"\n\n{quotation(inner, value)}")
         elif action == "title":
-            self._page.meta.setdefault("<title>", " ".join(inner.split()))
+            self._meta.setdefault("<title>", " ".join(inner.split()))
         elif action == "preview":
-            parts.append(f"\n\n{''.join(self._page.links[int(value or 0) :][:1])}\n\n")
+            parts.append(f"\n\n{''.join(self._links[int(value or 0) :][:1])}\n\n")
         elif action != "hide" and value:
             parts.append(self._mentions.get(value) or (_linked(inner, value) if self._shows(action, value) else inner))
 
@@ -136,7 +143,7 @@ class _Text:
         while self._open:
             self.end("")
         text = _SPACE.sub("\n\n", "".join(self._parts)).replace("[/quote]\n\n", "[/quote]").strip()
-        return self._page._replace(text=text, title=self._page.meta.get("<title>", ""))
+        return Page(text, self._meta.get("<title>", ""), self._links, self._meta)
 
     def _shows(self, action: str, address: str) -> bool:
         return action == "link" and self._keeps(address)

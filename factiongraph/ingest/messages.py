@@ -14,6 +14,7 @@ from .files.frames import LINE
 from .identity import Person
 from .ledger import Ledger
 from .outline import Outline
+from .pace import rare_collections
 from .parts import Parts
 from .screens import Screen
 
@@ -29,7 +30,7 @@ class MessageTable:
     def __init__(self, ledger: Ledger, columns: dict[str, str], scratch: Path, *, loose_mentions: bool = False) -> None:
         self.account, self.ledger, self._columns = ledger.account, ledger, columns
         self._source, self._plain = self.account.source, self.account.format == "table"
-        self._outline, self._rest = Outline(ledger, self._source, scratch), Parts(scratch)
+        self._outline, self._rest = Outline(ledger, self._source, scratch), Parts(scratch, packed=True)
         self._addressees = Addressees(self._outline, loose_mentions)
         self._screens: list[Screen] = []
         self._secret: dict[str, None] = {}
@@ -127,7 +128,7 @@ class MessageTable:
         self.account.read += len(rows)
         for row in rows.select(pl.any_horizontal(pl.col(pl.String).str.len_bytes() > limits.CELL))[:, 0].arg_true():
             if max(len(cell or "") for cell in rows.row(row)[1:]) > limits.CELL:
-                raise limits.PastLimit(ledger.where(rows[LINE][row]), "one text", limits.CELL, "characters")
+                raise limits.past_limit(ledger.where(rows[LINE][row]), "one text", limits.CELL, "characters")
         if self._plain:  # an export's own record of a message counts even if all of it was deleted
             hollow = rows.select(
                 pl.all_horizontal(pl.col("text", "title", "thread_id", "parent_id", "author", "author_id").is_null())
@@ -138,6 +139,7 @@ class MessageTable:
             rows = rows.filter(~hollow)
         return rows.with_columns(whole_ids(rows[field], rows[LINE], ledger, columns.get(field, "")) for field in _IDS)
 
+    @rare_collections()
     def _batch(self, rows: pl.DataFrame) -> Batch:
         extra: list[dict[str, Scalar]] = [{} for _ in range(len(rows))]
         for column in rows.select(pl.col("^x_.*$")):

@@ -21,6 +21,7 @@ from .ledger import Ledger
 from .links import LinkTable
 from .messages import MessageTable
 from .options import Options
+from .pace import rare_collections
 from .recognition import Group
 from .staging import Table, stage
 
@@ -59,7 +60,7 @@ def _read(group: Group, options: Options, scratch: Path, progress: Progress) -> 
     ledger, files = Ledger(group.name, scratch / "rejects.csv"), group.files
     account = ledger.account
     account.source = options.source or group.source or options.usual_source()
-    with progress.step(f"Reading {account.file}") as advance:
+    with progress.step(f"Reading {account.file}") as advance, rare_collections():
         if group.reader:
             account.format = group.reader.name
             tables = stage(group.reader(), files, ledger, options, scratch, advance)

@@ -29,6 +29,7 @@ class File:
     """
 
     kind = "binary"  # or "text", "json", "xml", "grid"
+    first_line = 1  # more for a piece of a larger file
     root = ""  # the name of an XML file's outermost element
     sheet: str | None = None  # its name, if it is one of a workbook's
 
@@ -128,11 +129,14 @@ class File:
         with self.stream() as stream:
             yield io.TextIOWrapper(stream, self.encoding, newline="")
 
-    def lines(self) -> Iterator[str]:
-        with self.text() as text:
-            for number, line in enumerate(iter(partial(text.readline, limits.RECORD + 1), ""), 1):
+    def lines(self, *, undecoded: bool = False) -> Iterator[Any]:
+        """Text, or bytes if `undecoded`."""
+        with self.stream() if undecoded else self.text() as stream:
+            read: Callable[[], Any] = partial(stream.readline, limits.RECORD + 1)
+            for number, line in enumerate(iter(read, b"" if undecoded else ""), self.first_line):
                 if len(line) > limits.PARTS:
-                    limits.check_record(f"{self.name}, line {number}", len(line), sum(map(line.count, ",\t;|[{")))
+                    marks = b",\t;|[{" if undecoded else ",\t;|[{"
+                    limits.check_record(f"{self.name}, line {number}", len(line), sum(map(line.count, marks)))
                 yield line
 
 

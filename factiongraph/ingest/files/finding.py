@@ -96,13 +96,13 @@ class Finder:
     def _unpacked(self, file: File, within: PurePath, depth: int) -> Iterator[File]:
         assert file.path
         if depth == limits.ARCHIVES:
-            raise limits.PastLimit(file.name, "its nesting", limits.ARCHIVES, "archives", "Unpack it yourself.")
+            raise limits.past_limit(file.name, "its nesting", limits.ARCHIVES, "archives", "Unpack it yourself.")
         folder, packed, size = Path(tempfile.mkdtemp(dir=self._scratch)), file.path.stat().st_size, 0
 
         def admit(number: int, more: int) -> None:
             limits.check_expansion(file.name, size + more, packed)
             if number >= limits.MEMBERS:
-                raise limits.PastLimit(file.name, "its content", limits.MEMBERS, "files")
+                raise limits.past_limit(file.name, "its content", limits.MEMBERS, "files")
 
         with file.stream() as stream:
             if file.head.startswith(_ZIP):

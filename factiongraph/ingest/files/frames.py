@@ -3,6 +3,7 @@
 import json
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
@@ -73,9 +74,12 @@ def _text(name: str, values: Any) -> pl.Series:
         cells = values.cast(pl.String).alias(name)
     else:
         values = values.to_list() if isinstance(values, pl.Series) else values
-        kinds = set(map(type, values)) - {type(None)}
-        if kinds - {str}:
-            values = [None if v is None else str(v) for v in values] if kinds == {int} else list(map(cell, values))
+        if not (kinds := set(map(type, values)) - {type(None)}):
+            return pl.Series(name, dtype=pl.String).extend_constant(None, len(values))
+        if kinds == {int}:
+            with suppress(OverflowError, TypeError):
+                return pl.Series(name, values, pl.Int64).cast(pl.String)
+        values = values if kinds == {str} else list(map(cell, values))
         try:
             cells = pl.Series(name, values, pl.String)
         except UnicodeEncodeError:  # half of an emoji, which JSON can spell but UTF-8 cannot

@@ -152,4 +152,6 @@ def _check_size(name: str, path: Path) -> None:
                     height = max(height, int(last[1]) if (last := _ROW.match(chunk)) else 0)
             width = max(sum((letter - 64) * 26**n for n, letter in enumerate(reversed(each))) for each in letters)
             if width * height > limits.SHEET:
-                raise limits.PastLimit(name, "a sheet", limits.SHEET, "cells", "Delete stray cells, or save it as CSV.")
+                raise limits.past_limit(
+                    name, "a sheet", limits.SHEET, "cells", "Delete stray cells, or save it as CSV."
+                )

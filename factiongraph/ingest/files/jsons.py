@@ -3,36 +3,66 @@
 import json
 import re
 import sys
+import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any, TypedDict
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from ...errors import InputError
 from .. import columns
 from . import frames, limits, streams
-from .file import SAMPLE, File, Record
+from .file import HEAD, SAMPLE, File, Record
 
 STARTS = re.compile(r"([#`/].*\s+){0,30}\{\s*[\"}]|\{|\[\s*(\[\s*)*[{\]]|\[{100}")
 _SPREAD = re.compile(r"\[|\{.*(?<![}\s])(?<!\},)[ \t]*[\r\n]+[\s\"]|\{.*\},?[ \t]*[\r\n]+\s*\"")  # no line is a record
 _BETWEEN = re.compile(r"[\s,]*")
 _LENIENT = json.JSONDecoder(strict=False)  # it takes NaN, raw control characters and half an emoji, as writers do
 _CHUNK = 1 << 20
+PIECE = 1 << 24  # bytes
 
 
 class JsonFile(File):
     kind = "json"
 
     @cached_property
+    def _is_spread(self) -> bool:
+        return self.first_line == 1 and bool(_SPREAD.match(self.start))
+
+    @property
+    def is_plain_lines(self) -> bool:
+        """Whether its bytes can be cut at any line end."""
+        return self.encoding == "utf-8" and b"\n" in self.head and not self._is_spread
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.head) == HEAD
+
+    def pieces(self, scratch: Path) -> Iterator["JsonFile"]:
+        """It, cut at line ends into files in `scratch`."""
+        line, scratch = 1, Path(tempfile.mkdtemp(dir=scratch))
+        with self.stream() as stream:
+            while content := stream.read(PIECE):
+                rest = stream.readline(limits.RECORD + 1)
+                limits.check_record(f"{self.name}, after line {line}", len(rest))
+                piece = JsonFile(self.name, scratch / f"{line}.jsonl")
+                with (scratch / f"{line}.jsonl").open("wb") as copy:
+                    copy.writelines((content, rest))
+                piece.first_line, line = line, line + int(np.count_nonzero(np.frombuffer(content, np.uint8) == 10)) + 1
+                yield piece
+
+    @cached_property
     def sample(self) -> list[Record]:
-        found = []
-        for line, record, size in islice(self._values(quiet=True), SAMPLE):
+        found, characters = [], 0
+        for _, record, size in islice(self._values(quiet=True), SAMPLE):
             found.append(record)
-            if size > _CHUNK or (size * line > _CHUNK and len(found) > 4):
+            if (characters := characters + size) > _CHUNK:
                 break
         return found
 
@@ -76,7 +106,7 @@ class JsonFile(File):
         """Each object with its line or number, and its size."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.DEPTH + 500))
         with streams.explained(self.name):
-            for line, value, size in self._items() if _SPREAD.match(self.start) else self._lines(keys):
+            for line, value, size in self._items() if self._is_spread else self._lines(keys):
                 if type(value) is dict:
                     yield line, value, size
                 elif isinstance(value, list) and value and all(type(item) is dict for item in value):
@@ -86,12 +116,13 @@ class JsonFile(File):
 
     def _lines(self, keys: Collection[str]) -> Iterator[tuple[int, Any, int]]:
         shape: Any = TypedDict("shape", dict.fromkeys(keys, Any), total=False) if keys else Any  # type: ignore[operator]
-        decode: Callable[[str], Any] = msgspec.json.Decoder(shape).decode
-        for number, line in enumerate(self.lines(), 1):
+        decode: Callable[[Any], Any] = msgspec.json.Decoder(shape).decode
+        as_bytes = self.is_plain_lines  # which saves decoding what is not wanted
+        for number, line in enumerate(self.lines(undecoded=as_bytes), self.first_line):
             try:
                 value = decode(line)
             except ValueError:
-                value = line.strip("\0 \t\r\n") or None
+                value = (line.decode() if as_bytes else line).strip("\0 \t\r\n") or None
                 with suppress(ValueError):
                     value = value and _LENIENT.decode(value.removesuffix(","))
             yield number, value, len(line)

@@ -14,24 +14,25 @@ ARCHIVES = 3  # one inside another
 MEMBERS = 1_000_000
 
 
-class PastLimit(InputError):
-    def __init__(self, where: str, what: str, limit: int, unit: str, cure: str = "Split it, or leave it out.") -> None:
-        super().__init__(f"{where}: {what} is past the limit of {limit:,} {unit}. {cure}")
+def past_limit(where: str, what: str, limit: int, unit: str, cure: str = "Split it, or leave it out.") -> InputError:
+    return InputError(f"{where}: {what} is past the limit of {limit:,} {unit}. {cure}")
 
 
 def check_record(where: str, characters: int, parts: int = 0) -> None:
     if characters > RECORD:
-        raise PastLimit(where, "one record", RECORD, "characters", "Save it as smaller ones, such as one on each line.")
+        raise past_limit(
+            where, "one record", RECORD, "characters", "Save it as smaller ones, such as one on each line."
+        )
     if parts > PARTS:
-        raise PastLimit(where, "one record", PARTS, "values", "Save it as smaller ones, such as one on each line.")
+        raise past_limit(where, "one record", PARTS, "values", "Save it as smaller ones, such as one on each line.")
 
 
 def check_expansion(where: str, unpacked: int, packed: int) -> None:
     if unpacked > max(FREE_EXPANSION, EXPANSION * packed):
         cure = "Real exports expand far less. If you trust the file, unpack it yourself."
-        raise PastLimit(where, "its expansion", EXPANSION, "times its packed size", cure)
+        raise past_limit(where, "its expansion", EXPANSION, "times its packed size", cure)
 
 
 def check_columns(where: str, count: int) -> None:
     if count > COLUMNS:
-        raise PastLimit(where, "its width", COLUMNS, "columns", "Keep the columns that you need.")
+        raise past_limit(where, "its width", COLUMNS, "columns", "Keep the columns that you need.")

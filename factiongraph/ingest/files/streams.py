@@ -40,13 +40,14 @@ class _Bounded(io.RawIOBase):
 def opened(path: Path, name: str, *, scout: bool = False) -> Iterator[IO[bytes]]:
     """With `scout`, go on unpacking afterwards for as long as the start of the file could prove to be a bomb."""
     # Without a name to go by, xopen looks at the content.
-    with path.open("rb") as named, os.fdopen(named.fileno(), "rb", closefd=False) as packed:
-        parallel_zstd = packed.peek(4)[:4] == b"\x50\x2a\x4d\x18"
+    with path.open("rb") as named, os.fdopen(named.fileno(), "rb", 1 << 16, closefd=False) as packed:
+        parallel_zstd = packed.read(4) == b"\x50\x2a\x4d\x18"
+        packed.seek(0)
         with xopen(packed, "rb", threads=0, format="zst" if parallel_zstd else None) as unpacked:
             if unpacked is packed:
                 yield packed
                 return
-            yield (stream := io.BufferedReader(_Bounded(unpacked, packed, name), 1 << 16))
+            yield (stream := io.BufferedReader(_Bounded(unpacked, packed, name), _CHUNK))
             while scout and packed.tell() * limits.EXPANSION < 2 * limits.FREE_EXPANSION and stream.read(_CHUNK):
                 pass
 
@@ -61,7 +62,7 @@ def explained(name: str, encoding: str | None = None) -> Iterator[None]:
             "Name its encoding, for example --encoding cp1252 for a file from Excel on Windows."
         ) from None
     except RecursionError:
-        raise limits.PastLimit(
+        raise limits.past_limit(
             name, "its nesting", limits.DEPTH, "levels", "Save the messages as a flat list."
         ) from None
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:

@@ -92,7 +92,7 @@ class XmlFile(File):
         for error in parser.feed_error_log.filter_from_fatals():
             where = f"{self.name}, line {error.line}"
             if "depth" in error.message:
-                raise limits.PastLimit(where, "its nesting", limits.XML_DEPTH, "levels")
+                raise limits.past_limit(where, "its nesting", limits.XML_DEPTH, "levels")
             raise InputError(
                 f"{where}: the XML is damaged or cut short ({error.message}). Mend it, or export it again."
             )

@@ -67,6 +67,7 @@ class Reader:
     fields: ClassVar[str] = ""  # "field = where it is" for each, parted by semicolons
     loose_mentions = False  # whether an @mention may hold spaces, or be only the start of a name
     links_join = "Citizen"  # or "Wall"
+    line_by_line = False  # whether each line of JSON can be read alone, and so in any process
     closed = False  # whether ties count only if they lead to an author
     companions: ClassVar[Sequence[str]] = ()  # the names of files that it reads, or has no use for, beside the main one
 

@@ -10,7 +10,7 @@ from .base import Item, Reader, Row, Tie, dig
 
 
 class Bluesky(Reader):
-    name = "bluesky"
+    name, line_by_line = "bluesky", True
     fields = (
         "id = uri; thread_id = record.reply.root; parent_id = record.reply.parent; author = author.handle; "
         "author_id = author.did; created_at = record.createdAt; text = record.text"

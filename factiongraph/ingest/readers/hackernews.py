@@ -10,7 +10,7 @@ _TYPES = ("story", "comment", "job", "poll", "pollopt", "link", "ask")
 
 
 class HackerNews(Reader):
-    name = "hackernews"
+    name, line_by_line = "hackernews", True
     fields = "id = id; parent_id = parent; author = by; created_at = time; text = title + text + url"
 
     def fits(self, record: Record) -> bool:

@@ -43,15 +43,14 @@ class Mail(Reader):
     def records(self, file: File) -> Iterator[bytes]:
         lines: list[bytes] = []
         size, file.ledger.line = 0, 1
-        with file.stream() as stream:
-            for number, line in enumerate(iter(lambda: stream.readline(limits.RECORD + 1), b""), 1):
-                if line.startswith((b"From ", b"\xef\xbb\xbfFrom ")) and _SEPARATOR.match(line[line.index(b"F") : 999]):
-                    yield from filter(bytes.strip, [b"".join(lines)])
-                    lines, size, file.ledger.line = [], 0, number
-                else:
-                    lines.append(line[1:] if line.startswith(b">From ") else line)
-                    if (size := size + len(line)) > limits.PARTS:
-                        limits.check_record(f"{file.name}, line {file.ledger.line}", size, len(lines))
+        for number, line in enumerate(file.lines(undecoded=True), 1):
+            if line.startswith((b"From ", b"\xef\xbb\xbfFrom ")) and _SEPARATOR.match(line[line.index(b"F") : 999]):
+                yield from filter(bytes.strip, [b"".join(lines)])
+                lines, size, file.ledger.line = [], 0, number
+            else:
+                lines.append(line[1:] if line.startswith(b">From ") else line)
+                if (size := size + len(line)) > limits.PARTS:
+                    limits.check_record(f"{file.name}, line {file.ledger.line}", size, len(lines))
         yield from filter(bytes.strip, [b"".join(lines)])
 
     def rows(self, record: bytes) -> Iterator[Item]:

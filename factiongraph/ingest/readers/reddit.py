@@ -23,7 +23,7 @@ _PERMALINK = re.compile(r"(?:^|reddit\.com)/r/[\w.]+/comments/(\w+)")
 
 
 class Reddit(Reader):
-    name = "reddit"
+    name, line_by_line = "reddit", True
     fields = (
         "id = id; thread_id = link_id; parent_id = parent_id; author = author; wall = subreddit; "
         "created_at = created_utc; edited_at = edited; text = body, or title + selftext + url"

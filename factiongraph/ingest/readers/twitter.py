@@ -16,7 +16,7 @@ _MARKERS = ("NA", "None", "nan")
 
 
 class Twitter(Reader):
-    name = "twitter"
+    name, line_by_line = "twitter", True
     fields = (
         "id = id; thread_id = conversation_id; parent_id = referenced_tweets; author = username; "
         "author_id = author_id; created_at = created_at; text = text"
