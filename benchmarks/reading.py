@@ -4,7 +4,7 @@
 
 Each file is read in a process of its own, from its path to the batches that the database is given. The texts are those
 of the forum corpora in FACTIONGRAPH_TEST_DATA, cut to uneven lengths, or else generated.
-Memory is read from /proc, so this needs Linux.
+Memory is that process's, read from /proc, so this needs Linux. A dump's workers hold one piece each, whatever its size.
 """
 
 import argparse

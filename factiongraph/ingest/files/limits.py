@@ -4,7 +4,7 @@ from ...errors import InputError
 
 CELL = 20_000_000  # characters of one cell or text
 RECORD = 250_000_000  # characters of one line, JSON value, XML record, e-mail or page
-PARTS = 10_000_000  # values or tags in one record
+PARTS, TAGS = 10_000_000, 5_000_000  # values, or tags of XML or HTML, in one record
 COLUMNS = 5_000
 DEPTH = 5_000  # levels of JSON, HTML or Markdown
 XML_DEPTH = 2_048  # libxml2's own
@@ -18,13 +18,10 @@ def past_limit(where: str, what: str, limit: int, unit: str, cure: str = "Split 
     return InputError(f"{where}: {what} is past the limit of {limit:,} {unit}. {cure}")
 
 
-def check_record(where: str, characters: int, parts: int = 0) -> None:
-    if characters > RECORD:
-        raise past_limit(
-            where, "one record", RECORD, "characters", "Save it as smaller ones, such as one on each line."
-        )
-    if parts > PARTS:
-        raise past_limit(where, "one record", PARTS, "values", "Save it as smaller ones, such as one on each line.")
+def check_record(where: str, characters: int, parts: int = 0, tags: int = 0) -> None:
+    for count, limit, unit in ((characters, RECORD, "characters"), (parts, PARTS, "values"), (tags, TAGS, "tags")):
+        if count > limit:
+            raise past_limit(where, "one record", limit, unit, "Save it as smaller ones, such as one on each line.")
 
 
 def check_expansion(where: str, unpacked: int, packed: int) -> None:

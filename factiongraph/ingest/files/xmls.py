@@ -67,7 +67,7 @@ class XmlFile(File):
         size = parts = 0
         for chunk in self._chunks():
             size, parts = size + len(chunk), parts + chunk.count(b"<")
-            limits.check_record(f"{self.name}, after line {self.ledger.line}", size, parts)
+            limits.check_record(f"{self.name}, after line {self.ledger.line}", size, tags=parts)
             parser.feed(chunk) if chunk else parser.close()
             self._check(parser)
             for _, element in parser.read_events():

@@ -53,7 +53,7 @@ class Netvizz(TableReader):
     def recognises(self, file: File) -> bool:
         found = file.has("postid", "postpublished") and (file.has("commentby") or file.has("by", "postmessage"))
         if found and isinstance(file, TextFile):
-            file.never_quoted = True
+            file.never_quoted = not file.start.startswith('"')
         return found
 
     def prepare(self, files: Sequence[File]) -> None:
@@ -70,7 +70,8 @@ class Netvizz(TableReader):
         self._hashes.pop(None, None)
 
     def rows(self, record: Record) -> Iterator[Item]:
-        thread = record["post"]
+        if not re.fullmatch(r"\w*\d\w*", thread := record["post"] or ""):
+            raise KeyError("post_id")
         if post := self._posts.pop(thread, None):
             author = post["post_author"] or self._hashes.get(post["by"])
             self.ledger.gaps["Posts whose author only comments.tab can tell"] += not author

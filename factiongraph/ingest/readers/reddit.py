@@ -125,6 +125,8 @@ class RedditTable(TableReader):
 
     def rows(self, record: Record) -> Iterator[Item]:
         id, post, extra = record["id"], record["post"] or _own_link(record["extra"]), record["extra"]
+        if not re.fullmatch(r"\w*", id or "") or not any(record[key] for key in ("text", "title", "author", "post")):
+            raise KeyError("an id, or anything else of a message")
         thread, parent = post and _prefixed("t3_", post), record["parent_id"]
         top_level = parent in parents.NO_PARENT or (parent is None and "parent_id" in self.columns)
         opens = _prefixed("t3_", id) == thread if id and thread else bool(record["title"]) and not (parent or post)

@@ -79,7 +79,7 @@ class Pages(Reader):
 
     def _whole(self, stream: Any) -> bytes:
         content = stream.read(limits.RECORD + 1)
-        limits.check_record(f"{self.file.name}, record {self.ledger.line}", len(content), content.count(b"<"))
+        limits.check_record(f"{self.file.name}, record {self.ledger.line}", len(content), tags=content.count(b"<"))
         return content
 
     def _stated_address(self, markup: str) -> str | None:
