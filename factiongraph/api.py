@@ -13,11 +13,12 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from . import queries
 from .errors import InputError, NotFound
 from .graphdb import fits, imports, lease, query, schema, server
 from .graphdb.connection import Database, Location
 from .ingest.options import Options
-from .jobs import lookup, privacy, status
+from .jobs import library, lookup, privacy, status
 from .progress import Progress
 from .settings import Settings
 
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from .jobs.undo import Undone
     from .jobs.watch import Event
     from .records import Account
+    from .views.report import Report
 
 Records = Sequence[Mapping[str, Any]]
 TEXT_AUTHOR = "(text)"  # the name in the answer for a text alone
@@ -169,6 +171,7 @@ class Graph:
         until: Any = None,
         save_as: str | None = None,
         fresh: bool = False,
+        quick: bool = False,
         source: str | None = None,
         map: Mapping[str, str] | None = None,
         encoding: str | None = None,
@@ -180,7 +183,8 @@ class Graph:
 
         `known` gives a few members' sides, as a file or DataFrame of `author, label`, or a dict. `wall`, `since` and
         `until` pick a slice, whose labels are written only under the prefix `save_as`. Groups keep their ids and given
-        names, unless `fresh`. `settings` are the fields of `factiongraph.Settings`, such as `k` and `seed`.
+        names, unless `fresh`. `quick` leaves out the null models and the refits under other settings. `settings` are
+        the fields of `factiongraph.Settings`, such as `k` and `seed`.
         """
         from .findings import describe
         from .ingest.members import read_members
@@ -189,7 +193,7 @@ class Graph:
 
         members = None if known is None else read_members(known, encoding)
         part = Slice.of(wall, since, until, save_as, date_order)
-        request = analyze.Request(_several(methods), Settings(**settings), members, part, fresh)
+        request = analyze.Request(_several(methods), Settings(**settings), members, part, fresh, quick)
         replaces_all = part.whole and not (save_as or methods)
         self.progress.seconds.clear()
         options = Options(source, map or {}, encoding, date_order, reader)
@@ -203,6 +207,7 @@ class Graph:
             with self.progress.step("Indexing text"):
                 schema.await_text_index(writer.db)
         findings.imports, findings.seconds = accounts, dict(self.progress.seconds)
+        findings.draw = partial(self._drawn, findings.run)
         return findings
 
     def refit(self, at: float = status.REFIT_AT) -> list[Findings]:
@@ -227,7 +232,7 @@ class Graph:
         encoding: str | None = None,
         date_order: str | None = None,
         reader: str | None = None,
-    ) -> list[lookup.Answer]:
+    ) -> lookup.Answers:
         """Each person's faction, with its confidence and reasons, all from one run. Nothing is stored.
 
         `names` are stored citizens. One unknown name raises `NotFound`; in a list, it gets an answer without an id.
@@ -255,13 +260,13 @@ class Graph:
         answers = lookup.within_one_run(readings)
         if isinstance(names, str) and answers[0].id is None:
             raise NotFound(answers[0].reasons[0])
-        return answers
+        return lookup.Answers(answers)
 
     def runs(self) -> list[dict[str, Any]]:
         """A record of each run, oldest first."""
         from .jobs import runs
 
-        return runs.listing(self._current()[0])
+        return runs.listing(self.database())
 
     def compare(
         self, old: str | int, new: str | int | None = None, *, methods: str | Sequence[str] = ()
@@ -269,7 +274,7 @@ class Graph:
         """How each method's groups differ between two runs, given by number, id or saved name. `new` is the current."""
         from .jobs import runs
 
-        return runs.compare(self._current()[0], old, new, _several(methods))
+        return runs.compare(self.database(), old, new, _several(methods))
 
     def rename(self, group: int | str, name: str, *, label: str = "faction") -> str:
         """Give a faction, cluster or community a name that lasts through refits. Returns the name that it had."""
@@ -283,15 +288,25 @@ class Graph:
         from .jobs import erase
 
         if not yes:
-            return erase.Plan(self._current()[0], name, source).summary
+            return erase.Plan(self.database(), name, source).summary
         with self._writing("an erasure") as writer:
             return erase.erase(writer, name, source, self._models, self.progress)
 
-    def query(self, cypher: str, parameters: Mapping[str, Any] | None = None, *, write: bool = False) -> pd.DataFrame:
-        """Run Cypher, read-only unless `write`. Nodes and relationships come as dicts of their properties."""
+    def query(
+        self,
+        cypher: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        write: bool = False,
+        timeout: float | None = None,
+    ) -> pd.DataFrame:
+        """Run Cypher, or a query of the library by its name. It only reads unless `write`, and stops after `timeout` s.
+
+        Nodes and relationships come as dicts of their properties.
+        """
         import pandas as pd
 
-        columns, rows = self.rows(cypher, parameters, write=write)
+        columns, rows = self.rows(cypher, parameters, write=write, timeout=timeout)
         table = pd.DataFrame(rows, columns=columns)
         for place, name in enumerate(columns):  # a label with gaps stays an integer
             values = [row[place] for row in rows]
@@ -300,14 +315,47 @@ class Graph:
         return table
 
     def rows(
-        self, cypher: str, parameters: Mapping[str, Any] | None = None, *, write: bool = False
+        self,
+        cypher: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        write: bool = False,
+        timeout: float | None = None,
     ) -> tuple[list[str], list[list[Any]]]:
         """Like `query`, but as the column names and a list of rows."""
+        if question := queries.named(cypher):
+            return library.run(self._db(), question, parameters or {}, timeout)
         if not write:
-            return query.run(self._db(), cypher, parameters or {})
+            return query.run(self._db(), cypher, parameters or {}, seconds=timeout)
         with self._writing("a query") as writer:
             writer.commit(lambda tx: lease.count_changes(tx, 1))  # it may change what the labels rest on
-            return query.run(writer.db, cypher, parameters or {}, writer.token)
+            return query.run(writer.db, cypher, parameters or {}, writer.token, timeout)
+
+    def report(self, *, names: bool = False) -> Report:
+        """The current findings, to `save` as HTML or show in a notebook. Only with `names` does it show any citizen."""
+        from .jobs import overview
+        from .views.report import Report
+
+        with self.progress.step("Drawing the report"):
+            return Report(overview.read(self.database()), names=names)
+
+    def export(
+        self, output: str | os.PathLike[str], *, format: str | None = None, table: str | None = None
+    ) -> list[Path]:
+        """Write one .csv, .parquet, .gexf or .graphml file, or a folder of all that there is. Returns the files."""
+        from .jobs.export import export
+
+        return export(self.database(), Path(output).expanduser(), format, table, self.progress)
+
+    def py2neo(self) -> Any:
+        """A connected `py2neo.Graph`, for the classes in `factiongraph.ogm`. It needs the extra `py2neo`."""
+        try:
+            import py2neo
+        except ImportError:
+            raise InputError("py2neo is not installed. Run: pip install 'factiongraph[py2neo]'") from None
+        where = self.location
+        password = where.password if where.uri else self.start() and where.workspace.password()
+        return py2neo.Graph(self.start(), auth=(where.user, password) if password else None, name=where.database)
 
     def matrices(self, *, comments_only: bool = False) -> Matrices:
         """The graph as sparse matrices, with the ids of their rows and columns. Names are those last learnt."""
@@ -368,6 +416,15 @@ class Graph:
         workspace, uri = self.location.managed(), self.start()
         url = f"http://127.0.0.1:{workspace.ports()['http']}/browser/?connectURL={uri}"
         return {"url": url, "user": "neo4j", "password": workspace.password()}
+
+    def database(self) -> Database:
+        """The connection, with the graph in this release's format. It is for factiongraph's own use."""
+        return self._current()[0]
+
+    def _drawn(self, run: str) -> str | None:
+        if any(fit["run"] == run for fit in fits.about(self.database(), current=True)):
+            return self.report(names=True).render("notebook")
+        return None
 
     @cached_property
     def _models(self) -> Models:

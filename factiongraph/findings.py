@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import html
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +36,20 @@ class Findings:
     actors: str = "Citizen"  # or "Wall", in a graph that has only links between walls
     imports: list[Account] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
+    draw: Callable[[], str | None] | None = field(default=None, compare=False)  # its pictures, while they are current
+
+    def labels(self) -> pd.DataFrame:
+        """A row for each citizen, by id, with what each method found."""
+        import pandas as pd
+
+        tables = (result.properties["Citizen"].drop("factionAnswer", strict=False) for result in self.results.values())
+        return pd.concat([table.to_pandas().set_index("id") for table in tables], axis=1).convert_dtypes()
+
+    def _repr_html_(self) -> str:
+        return (self.draw and self.draw()) or f"<pre>{html.escape(repr(self))}</pre>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"draw": None}
 
     def groups(self, method: str) -> pd.DataFrame:
         """A row for each group that the method found."""
@@ -65,6 +81,7 @@ class Findings:
                 "",
                 f"Next, see who is most central in {label} {id}:",
                 f"  factiongraph query {self.where}{self.where and ' '}'{cypher}'",
+                *[f"For the pictures: factiongraph report {self.where}".strip()] * (not self.saved_as),
             ]
         return "\n".join(lines)
 

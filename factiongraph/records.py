@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ LABELS = {"factions": "faction", "pairgraphtext": "cluster", "similarity": "comm
 
 BATCH_ROWS = 20_000  # rows that are read, or written in one transaction, at a time
 
+FORMULA = r"^ *[=+\-@\t\r\n]"  # how text begins that a spreadsheet would run
+
 T = TypeVar("T")
 Scalar = str | int | float
 
@@ -29,7 +32,7 @@ def batches(items: Sequence[T]) -> Iterator[list[T]]:
 
 def inert(value: T) -> T | str:
     """A spreadsheet would run text that starts like a formula; a leading apostrophe stops that."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value
+    return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value) else value
 
 
 class Message(NamedTuple):
@@ -233,3 +236,5 @@ class Result:
     unused_id: int  # no group of this method has had this id, or a higher
     joined: bool = False  # whether MEMBER_OF joins citizens to the summary nodes
     similar: pl.DataFrame | None = None  # source, target, score
+    tallies: dict[str, pl.DataFrame] = field(default_factory=dict)  # like `properties`, but kept only while current
+    edges: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # type → from, to, properties between groups

@@ -56,7 +56,7 @@ def shared_graph(tmp_path_factory):
         graph.stop()
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def wipe(shared_graph):
     def wipe():
         everything = "MATCH (n) WHERE NOT n:FactionGraph CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 20000 ROWS"
@@ -122,7 +122,7 @@ def halves(clear_debate):
 @pytest.fixture
 def fitted(graph, halves):
     """The graph, analysed on the first part of the debate."""
-    graph.analyze(halves[0], k=2)
+    graph.analyze(halves[0], k=2, quick=True)
     return graph
 
 

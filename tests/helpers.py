@@ -1,7 +1,11 @@
 import csv
 import io
 import json
+import re
+import subprocess
+import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -68,6 +72,21 @@ def bare(id):
 
 def lines(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
+
+
+@contextmanager
+def serving(*options):
+    """The address, token and process id of a real `serve`."""
+    command = [sys.executable, "-m", "factiongraph", "serve", "--port", "0", *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.search(r"http://[\d.:]+", server.stderr.readline())[0]
+            token = Path(server.stderr.readline().partition(" is in ")[2].strip()).read_text().strip()
+            yield address, token, server.pid
+        finally:
+            server.terminate()
+        logged = server.stderr.read()
+        assert "Traceback" not in logged and "/explore/" not in logged
 
 
 def rows(graph, cypher, **parameters):

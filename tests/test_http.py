@@ -1,33 +1,21 @@
 import re
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import httpx
 import psutil
 import pytest
-from helpers import snapshot, value
+from helpers import serving, snapshot, value
 
 
 @pytest.fixture
 def client(fitted):
-    command = [sys.executable, "-m", "factiongraph", "serve", "--port", "0", "--max-megabytes", "1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            address = re.search(r"http://[\d.:]+", server.stderr.readline())[0]
-            token = Path(server.stderr.readline().partition(" is in ")[2].strip()).read_text().strip()
-            listening = [
-                link.laddr.ip for link in psutil.Process(server.pid).net_connections() if link.status == "LISTEN"
-            ]
-            assert set(listening) == {"127.0.0.1"}
-            with httpx.Client(
-                base_url=address, headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False
-            ) as client:
-                yield client
-        finally:
-            server.terminate()
-        assert "Traceback" not in server.stderr.read()
+    with serving("--max-megabytes", "1") as (address, token, pid):
+        assert {link.laddr.ip for link in psutil.Process(pid).net_connections() if link.status == "LISTEN"} == {
+            "127.0.0.1"
+        }
+        headers = {"Authorization": f"Bearer {token}"}
+        with httpx.Client(base_url=address, headers=headers, timeout=60, trust_env=False) as client:
+            yield client
 
 
 def test_lookups_posts_and_a_new_run_without_a_restart(client, fitted, halves):

@@ -10,7 +10,7 @@ import typer
 
 from ..errors import FactionGraphError
 from ..progress import printable
-from . import analysis, database, history, ingestion, lookups, questions
+from . import analysis, database, history, ingestion, lookups, questions, reports
 from .options import UriOption, WorkspaceOption
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -20,6 +20,8 @@ for _command in (
     ingestion.ingest,
     lookups.lookup,
     questions.query,
+    reports.report,
+    reports.export,
     questions.evaluate,
     database.status,
     history.runs,

@@ -52,6 +52,9 @@ def analyze(
         str | None, typer.Option(metavar="NAME", help="Write NAME_faction and so on, and leave the main labels.")
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Take no ids or names over from earlier runs.")] = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Leave out the null models, and the refits under other settings.")
+    ] = False,
     source: Source = None,
     map: Map = None,
     encoding: Encoding = None,
@@ -68,4 +71,4 @@ def analyze(
             raise typer.BadParameter("It needs files to look at.", param_hint="--dry-run")
         return show_previews(graph.preview(*paths, **how))
     options: dict[str, Any] = how | part | settings
-    show(graph.analyze(*paths or (), methods=method or (), known=known, fresh=fresh, **options))
+    show(graph.analyze(*paths or (), methods=method or (), known=known, fresh=fresh, quick=quick, **options))

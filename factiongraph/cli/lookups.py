@@ -73,9 +73,10 @@ def serve(
         str, typer.Option(help="The address to listen on. Beyond loopback, put TLS in front.")
     ] = "127.0.0.1",
     max_megabytes: Annotated[float, typer.Option(min=0.001, help="The largest request.")] = 16,
+    query_seconds: Annotated[float, typer.Option(min=0.1, help="The time limit of the explorer's queries.")] = 10,
 ) -> None:
-    """Answer lookups and take new threads over HTTP."""
+    """Serve the explorer, and answer lookups and take new threads over HTTP."""
     os.environ.setdefault("POLARS_MAX_THREADS", "1")  # on a request's few rows, waking threads costs more than the work
     from .. import web
 
-    web.serve(graph, port, host, max_megabytes)
+    web.serve(graph, port, host, max_megabytes, query_seconds)

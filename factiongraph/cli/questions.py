@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from .. import queries
 from .options import Encoding, FormatOption, assignments, with_graph
 from .output import Format, show, show_json, show_rows
 
@@ -16,17 +17,51 @@ if TYPE_CHECKING:
 @with_graph
 def query(
     graph: "Graph",
-    cypher: Annotated[str, typer.Argument(help="The query, in single quotes.")],
+    cypher: Annotated[
+        str | None,
+        typer.Argument(help="Cypher in single quotes, or a library query's name. Without it, they are listed."),
+    ] = None,
     param: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="A value for $NAME: JSON if it is valid JSON, else text."),
+        typer.Option(
+            metavar="NAME=VALUE", help="A parameter. For your own Cypher: JSON if it is valid JSON, else text."
+        ),
     ] = None,
     write: Annotated[bool, typer.Option("--write", help="Let the query change the graph.")] = False,
+    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", min=0.001, help="Stop it after so long.")] = None,
+    print_cypher: Annotated[
+        bool, typer.Option("--show", help="Print a library query's Cypher, and run nothing.")
+    ] = False,
     format: FormatOption = Format.table,
 ) -> None:
-    """Run Cypher. It is read-only unless you add --write."""
-    parameters = {name: _value(text) for name, text in assignments(param, "--param").items()}
-    show_rows(*graph.rows(cypher, parameters, write=write), format)
+    """Run Cypher, or a query of the library. It is read-only unless you add --write."""
+    if cypher is None:
+        return _list(format)
+    given: dict[str, Any] = assignments(param, "--param")
+    if not (question := queries.named(cypher)):
+        if print_cypher:
+            raise typer.BadParameter("It goes with the name of a library query.", param_hint="--show")
+        given = {name: _value(text) for name, text in given.items()}
+    elif print_cypher:
+        return show(question.filled(given).strip())
+    columns, rows = graph.rows(cypher, given, write=write, timeout=timeout)
+    show_rows(columns, rows, format)
+    if question and not rows:
+        unset = [f"--param {name}=…" for name, value in question.values(given).items() if value == ""]
+        graph.progress.notice(f"No rows. {f'It needs {unset[0]}' if unset else question.notes}".strip())
+
+
+def _list(format: Format) -> None:
+    library = queries.catalogue().values()
+    if format != Format.table:
+        rows = [[q.name, q.topic, q.asks, {p.name: p._asdict() for p in q.parameters.values()}] for q in library]
+        return show_rows(["name", "topic", "question", "parameters"], rows, format)
+    for topic in queries.TOPICS:
+        show(topic)
+        for question in (question for question in library if question.topic == topic):
+            takes = f" [{', '.join(question.parameters)}]" * bool(question.parameters)
+            show(f"  {question.name:<28}{question.asks}{takes}")
+    show("\nRun one: factiongraph query members --param faction=0\nSee its Cypher and parameters: add --show")
 
 
 def _value(text: str) -> Any:

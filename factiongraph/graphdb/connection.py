@@ -22,6 +22,8 @@ from .workspace import Workspace
 T = TypeVar("T")
 Transaction = neo4j.ManagedTransaction
 
+TIMED_OUT = "The query ran past its time limit. Narrow it, or allow it more time."
+
 logging.getLogger("neo4j").addHandler(logging.NullHandler())  # else each retry prints a warning
 
 
@@ -136,12 +138,12 @@ class Database:
         self._driver.close()
 
     @contextmanager
-    def session(self, *, write: bool) -> Iterator[neo4j.Session]:
+    def session(self, *, write: bool, fetch_size: int = -1) -> Iterator[neo4j.Session]:
         with self._driver.session(
             database=self.location.database,
             default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
             bookmark_manager=self._driver.execute_query_bookmark_manager,  # on a cluster, reads see our writes
-            fetch_size=-1,
+            fetch_size=fetch_size,
         ) as session:
             try:
                 yield session
@@ -196,6 +198,8 @@ class Database:
             return f"Neo4j at {self.uri} has no database {where.database!r}. Set FACTIONGRAPH_NEO4J_DATABASE."
         if "AccessMode" in code:
             return "This query writes, and queries are read-only. Add --write (in Python, write=True) to allow it."
+        if "TransactionTimedOut" in code:
+            return TIMED_OUT
         if "ParameterMissing" in code:
             return f"{error.message}. Give each with --param NAME=VALUE."
         return f"Neo4j refused the request: {error.message if isinstance(error, exceptions.Neo4jError) else error}"

@@ -1,5 +1,6 @@
 """Reading the graph out as tables and sparse matrices. Rows travel as a few long lists, not as a record each."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,21 @@ from .connection import Database
 _PAGE = 50_000
 
 
-def table(db: Database, label: str, body: str, **columns: Any) -> pl.DataFrame:
+def pages(db: Database, label: str, body: str, **parameters: Any) -> Iterator[list[Any]]:
     """Go through the nodes `n` of a label a page at a time. `body` ends with `row`, a list of the columns."""
     cypher = f"""MATCH (n:{label}) WHERE n.id > $after WITH n ORDER BY n.id LIMIT {_PAGE}
         WITH collect(n) AS page
         CALL (page) {{ UNWIND page AS n {body} AS row RETURN collect(row) AS rows }}
         RETURN page[-1].id, size(page), rows"""
-    pages, after, size = [], "", _PAGE
+    after, size = "", _PAGE
     while size == _PAGE:
-        ((after, size, rows),) = db.read(cypher, after=after)
-        cells = zip(*rows, strict=True) if rows else [()] * len(columns)
-        pages.append(pl.DataFrame(dict(zip(columns, cells, strict=True)), schema=columns))
-    return pl.concat(pages)
+        ((after, size, rows),) = db.read(cypher, after=after, **parameters)
+        yield rows
+
+
+def table(db: Database, label: str, body: str, **columns: Any) -> pl.DataFrame:
+    parts = (zip(*rows, strict=True) if rows else [()] * len(columns) for rows in pages(db, label, body))
+    return pl.concat(pl.DataFrame(dict(zip(columns, cells, strict=True)), schema=columns) for cells in parts)
 
 
 def pairs(db: Database, label: str, pattern: str) -> pl.DataFrame:

@@ -12,7 +12,7 @@ from .query import plain
 
 ABOUT = """{id: f.id, method: f.method, current: f.current, revision: f.revision, groupIds: f.groupIds,
     groupNames: f.groupNames, namedIds: f.namedIds, unusedId: f.unusedId, run: r.id, number: r.number,
-    savedAs: r.savedAs, runSettings: r.settings, allMethods: r.allMethods, actors: r.actors}"""
+    savedAs: r.savedAs, runSettings: r.settings, allMethods: r.allMethods, actors: r.actors, quick: r.quick}"""
 
 
 def about(db: Database, *, current: bool = False) -> list[dict[str, Any]]:
@@ -35,6 +35,14 @@ def labels(db: Database, fit: dict[str, Any]) -> dict[str, Any]:
 
     wanted = [f"{node}.{column}" for node in ("Citizen", "Thread") for column in ("id", LABELS[fit["method"]])]
     return unpack(db.read("MATCH (f:Fit {id: $id}) RETURN f.results", id=fit["id"])[0][0], wanted)
+
+
+def positions(db: Database, id: str) -> tuple[list[str], Any]:
+    """The citizens of a fit, and what the map is laid out from, if it has that."""
+    from .archive import unpack
+
+    ((results, model),) = db.read("MATCH (f:Fit {id: $id}) RETURN f.results, f.model", id=id)
+    return unpack(results, ["Citizen.id"])["Citizen.id"], unpack(model, ["Citizen.position"]).get("Citizen.position")
 
 
 def rewrite(tx: Transaction, id: str, properties: dict[str, Any]) -> None:

@@ -1,5 +1,7 @@
 """The record of each import."""
 
+import json
+from collections.abc import Mapping
 from typing import Any
 
 from .connection import Database, Transaction
@@ -18,8 +20,10 @@ def record(tx: Transaction, id: str, properties: dict[str, Any]) -> None:
     ).consume()
 
 
-def finish(tx: Transaction, id: str) -> None:
-    tx.run("MATCH (i:Import {id: $id}) SET i.finished = true REMOVE i.undoing", id=id).consume()
+def finish(tx: Transaction, id: str, skipped: Mapping[str, int]) -> None:
+    """`skipped` counts rows by the reason."""
+    cypher = "MATCH (i:Import {id: $id}) SET i.finished = true, i.skipped = $skipped REMOVE i.undoing"
+    tx.run(cypher, id=id, skipped=json.dumps(skipped, sort_keys=True) if skipped else None).consume()
 
 
 def begin_undo(tx: Transaction, id: str) -> None:

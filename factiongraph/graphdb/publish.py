@@ -17,7 +17,12 @@ _NOT_KEPT = ("factionAnswer",)  # properties that are only of use while they are
 
 
 def publish(
-    writer: Writer, run: dict[str, Any], results: Sequence[Result], measures: pl.DataFrame, *, continues: bool
+    writer: Writer,
+    run: dict[str, Any],
+    results: Sequence[Result],
+    measures: Mapping[str, pl.DataFrame],
+    *,
+    continues: bool,
 ) -> None:
     """Replace what each result's method had published. If this fails, all of the previous labels stand.
 
@@ -29,12 +34,12 @@ def publish(
     nodes = {"Citizen": actors, "Thread": "Thread", "Post": "Post"}
     labels = [(nodes[node], prefix + r.label) for r in results for node in r.properties if node != "Post"]
     schema.index(writer.db, labels)
-    fits = [_fit(result) | {"current": not prefix} for result in results]
+    fits = [_fit(result, measures["Citizen"]) | {"current": not prefix} for result in results]
 
     def work(tx: Transaction) -> None:
         tx.run("CREATE (r:Run) SET r = $run, r.at = datetime()", run=run).consume()
-        if not prefix and actors == "Citizen":
-            _set(tx, "Citizen", measures)
+        for node, table in measures.items() if not prefix else ():
+            _set(tx, nodes.get(node, node), table)
         for result, fit in zip(results, fits, strict=True):
             if result.joined and not prefix:
                 previous = f"c.{result.label}" if continues else "null"
@@ -49,6 +54,9 @@ def publish(
                 _set(tx, nodes[node], table)
             if not prefix:
                 _summarise(tx, result, run["id"], actors)
+                for node, table in result.tallies.items():
+                    _clear(tx, node, table.columns[1:])
+                    _set(tx, node, table)
             cypher = (
                 "MATCH (r:Run {id: $run}) CREATE (f:Fit)-[:PART_OF]->(r) SET f = $fit, f.id = $run + ':' + f.method"
             )
@@ -111,18 +119,25 @@ def _summarise(tx: Transaction, result: Result, run: str, actors: str) -> None:
         run=run,
         groups=result.groups,
     ).consume()
+    for kind, edges in result.edges.items():
+        tx.run(
+            f"""UNWIND $edges AS edge MATCH (a:{summary} {{id: edge.from}}), (b:{summary} {{id: edge.to}})
+            CREATE (a)-[r:{kind}]->(b) SET r = edge.properties""",
+            edges=edges,
+        ).consume()
     if result.joined:
         members = f"MATCH (g:{summary}) MATCH (c:{actors}) WHERE c.{result.label} = g.id"
         tx.run(f"{members} CREATE (c)-[:MEMBER_OF]->(g)").consume()
 
 
-def _fit(result: Result) -> dict[str, Any]:
+def _fit(result: Result, measures: pl.DataFrame) -> dict[str, Any]:
     rows = {
         f"{node}.{column.name}": column.to_list() if column.dtype == pl.String else column.cast(pl.Float32).to_numpy()
         for node, table in result.properties.items()
         for column in table
         if node != "Post" and column.name not in _NOT_KEPT
     }
+    rows["Citizen.pagerank"] = measures["pagerank"].cast(pl.Float32).to_numpy()
     groups = [group for group in result.groups if group["size"]]
     return {
         "method": result.method,

@@ -76,6 +76,10 @@ def index_text(db: Database) -> None:
     _define(db, [_SEARCH])
 
 
+def has_text_index(db: Database) -> bool:
+    return bool(db.read("SHOW FULLTEXT INDEXES YIELD name WHERE name = 'messageText' RETURN name"))
+
+
 def await_text_index(db: Database) -> None:
     db.read("CALL db.awaitIndex('messageText', 36000)")
 

@@ -56,7 +56,7 @@ def address(workspace: Workspace) -> str:
     return f"bolt://127.0.0.1:{workspace.ports()['bolt']}"
 
 
-def stop(workspace: Workspace, idle_for: float = 0) -> bool:
+def stop(workspace: Workspace, idle_for: float = 0, patience: float = 120) -> bool:
     """Stop the server if it runs, and was last used at least `idle_for` seconds ago. Says whether it did."""
     if not workspace.exists:
         return False
@@ -66,7 +66,7 @@ def stop(workspace: Workspace, idle_for: float = 0) -> bool:
             return False
         with suppress(psutil.NoSuchProcess):
             process.terminate()
-            deadline = time.monotonic() + 120
+            deadline = time.monotonic() + patience
             while alive(process):
                 if time.monotonic() > deadline:
                     process.kill()  # what was committed is replayed at the next start

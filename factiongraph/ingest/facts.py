@@ -30,7 +30,7 @@ WHO = (
     "node",
 )
 _OURS = re.compile(
-    r"id|name|handle|importNames|importLists|messageCount|pagerank|participation|attentionRatio|favouriteWall|stbmGroup|fiedlerSide"
+    r"id|name|handle|importNames|importLists|messageCount|pagerank|participation|withinDegree|tieWeight|attentionRatio|favouriteWall|stbmGroup|fiedlerSide"
     r"|textCluster|previousFaction|(.*_)?(faction|cluster|community)([A-Z].*)?|\d.*"
 )
 

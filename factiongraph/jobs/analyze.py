@@ -17,7 +17,7 @@ from ..ingest.members import Members
 from ..progress import Progress
 from ..records import Corpus, Result
 from ..settings import Settings
-from . import clusters, communities, factions, lineage, privacy, study
+from . import checks, clusters, communities, factions, lineage, privacy, study
 from .slices import Slice
 
 # A method is a module with `estimator(settings)` and `run(study, settings)`. They run in this order.
@@ -35,6 +35,7 @@ class Request:
     known: Members | None = None
     part: Slice = field(default_factory=Slice)
     fresh: bool = False
+    quick: bool = False  # leaves out the checks that fit again
 
     def __post_init__(self) -> None:
         """Refuse bad settings before any slow work."""
@@ -71,6 +72,8 @@ def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
         for method in request.methods or METHODS:
             data.lineages[method] = lineage.read(db, method, recorded, part.save_as, part.whole)
     results, passed_over = _fit(data, request, progress)
+    with progress.step("Checking the groups"):
+        checks.add(results, data, settings, quick=request.quick)
     findings = Findings("", counts, results, passed_over, db.location.option(), str(part), part.save_as, actors)
     if not (part.whole or part.save_as):
         return findings
@@ -84,6 +87,7 @@ def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
         "scope": str(part),
         "savedAs": part.save_as,
         "actors": actors,
+        "quick": request.quick,
         "seed": settings.seed,
         "settings": recorded,
         "versions": json.dumps({name: metadata.version(name) for name in _LIBRARIES}),
@@ -111,7 +115,8 @@ def again(db: Database) -> list[Request]:
         settings = Settings(**recorded | {"text_weight": float(recorded["text_weight"])})
         known = fits.known_members(db) if "factions" in methods else {}
         every = own[0]["allMethods"] and len(runs) == 1
-        requests.append(Request(() if every else methods, settings, Members("the last run", known) if known else None))
+        members = Members("the last run", known) if known else None
+        requests.append(Request(() if every else methods, settings, members, quick=bool(own[0]["quick"])))
     return requests or [Request()]
 
 

@@ -10,7 +10,7 @@ from ..analytics.pairgraphtext import PairGraphText
 from ..errors import TooLittleData
 from ..records import Result
 from ..settings import Settings
-from . import features, summaries
+from . import features, summaries, tallies
 from .study import Study, once
 
 _GRAPHS = {
@@ -36,13 +36,16 @@ def estimator(settings: Settings) -> PairGraphText:
 @once
 def fit(study: Study, settings: Settings) -> PairGraphText:
     matrices, model, graph = study.matrices, estimator(settings), _graph(study)
-    if graph == "ties":
-        return model.fit(features.tie_graph(matrices), matrices.X)
-    if settings.k and settings.kp is None:
+    if graph != "ties" and settings.k and settings.kp is None:
         model.set_params(n_column_clusters=min(settings.k, len(matrices.threads)))
     if graph == "text":
         model.set_params(text_weight=np.inf)
-    return model.fit(matrices.A, matrices.X, matrices.Y)
+    return model.fit(*inputs(study))
+
+
+def inputs(study: Study) -> tuple[sparse.csr_array, sparse.csr_array, sparse.csr_array | None]:
+    m = study.matrices
+    return (features.tie_graph(m), m.X, None) if _graph(study) == "ties" else (m.A, m.X, m.Y)
 
 
 def _graph(study: Study) -> str:
@@ -71,11 +74,13 @@ def run(study: Study, settings: Settings) -> Result:
     stored |= {"ids": ids[:-1], "stems": matrices.stems, "comments_only": settings.comments_only}
     stored["languages"] = study.reading()["languages"]
     threads = np.full(len(corpus.threads), -1), np.zeros(len(corpus.threads))
+    pairs = []
     if on_threads:
         thread_ids = lineage.ids("Thread", corpus.threads, model.column_labels_)
         threads = thread_ids[model.column_labels_], model.column_centrality_
         _add_threads(groups, study, model, thread_ids, settings)
         diagnostics |= _psi(study, model) | {"threadIds": thread_ids[:-1].tolist()}
+        pairs = tallies.comments_in(study, labels, model.column_labels_, diagnostics["psi"], ids, thread_ids)
         stored |= {f"columns.{name}": value for name, value in model.columns_.items()}
         stored |= {"threads": matrices.threads, "thread_ids": thread_ids[:-1]}
         stored |= {"column_loadings": model.column_loadings_, "Citizen.row_loadings": model.row_loadings_}
@@ -93,7 +98,11 @@ def run(study: Study, settings: Settings) -> Result:
     remarks += summaries.lost(lineage, ids)
     used = {**model.get_params(), "text_weight": str(model.text_weight), "graph": graph}
     unused = lineage.after(groups)
-    return Result("pairgraphtext", "cluster", properties, "Cluster", groups, used, diagnostics, stored, remarks, unused)
+    result = Result(
+        "pairgraphtext", "cluster", properties, "Cluster", groups, used, diagnostics, stored, remarks, unused
+    )
+    result.edges = {"COMMENTS_IN": pairs}
+    return result
 
 
 def _add_threads(

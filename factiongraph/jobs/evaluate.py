@@ -10,11 +10,12 @@ from ..graphdb import query
 from ..graphdb.connection import Database
 from ..ingest.members import Members
 from ..records import LABELS
+from ..tabular import Tabular
 from . import privacy
 
 
 @dataclass
-class Evaluation:
+class Evaluation(Tabular):
     """Citizens without the property count as one more group, None in `confusion`."""
 
     property: str
@@ -24,6 +25,12 @@ class Evaluation:
     unassigned: int
     not_in_graph: int
     confusion: dict[Any, dict[str, int]]
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [{self.property: group, **counts} for group, counts in self.confusion.items()]
+
+    def _caption(self) -> str:
+        return f"{self.property}: AMI {self.ami:.3f}, purity {self.purity:.3f}, over {self.scored:,} citizens"
 
 
 def from_property(db: Database, name: str) -> Members:

@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..analytics import hierarchy
+from ..analytics import hierarchy, measures
 from ..analytics.factions.model import FactionModel
 from ..errors import TooLittleData
 from ..records import Result, Verdict
 from ..settings import Settings
-from . import clusters, communities, features, reasons, summaries, verdict
-from .study import Study
+from . import clusters, communities, features, reasons, summaries, tallies, verdict
+from .study import Study, once
 
 
 def estimator(settings: Settings) -> FactionModel:
     return FactionModel(settings.k, random_state=settings.seed)
 
 
+@once
 def fit(study: Study, settings: Settings) -> FactionModel:
     starts, similarity = [], None
     with suppress(TooLittleData):
@@ -50,7 +51,10 @@ def run(study: Study, settings: Settings) -> Result:
         group["confidence"] = round(float(model.confidence_[labels == label].mean()), 3)
     known = pl.Series(np.isin(np.arange(len(labels)), list(study.known)))
     table = summaries.labelled(citizens, "faction", ids[labels], Confidence=model.confidence_, Centrality=centrality)
+    spread, within = (pl.Series(own).fill_nan(None).round(6) for own in measures.participation(study.ties, labels))
     table = table.with_columns(
+        participation=spread,
+        withinDegree=within,
         factionName=pl.Series([*(group["name"] for group in groups), None], dtype=pl.String).gather(labels),
         factionBasis=pl.when(known).then(pl.lit("known")).otherwise("factionBasis"),
         factionAnswer=pl.lit(None, pl.String),
@@ -71,9 +75,12 @@ def run(study: Study, settings: Settings) -> Result:
         table = table.with_columns(factionAnswer=_answers(study, model, table, stored["spellings"]))
         remarks += summaries.unplaced(labels, {}, "they have no tie and no words") + summaries.lost(lineage, ids)
     used, unused = {**model.get_params(), "known": len(study.known)}, lineage.after(groups)
-    return Result(
-        "factions", "faction", {"Citizen": table}, "Faction", groups, used, diagnostics, stored, remarks, unused, True
+    result = Result(
+        "factions", "faction", {"Citizen": table}, "Faction", groups, used, diagnostics, stored, remarks, unused
     )
+    result.joined, result.tallies = True, tallies.by_faction(study, labels, ids)
+    result.edges = {"ANSWERS": tallies.answers(study, model, ids)}
+    return result
 
 
 def _stored(study: Study, model: FactionModel, ids: np.ndarray) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Loading tables that have been read and checked."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -42,7 +43,10 @@ def load_all(
             copy_rejects(item.rejects, Path(first.rejects), with_rows=not screens)
         if place:
             first.placed = placing.place(writer, models, touched, progress)
-        writer.commit(partial(imports.finish, id=first.id))
+        skipped = Counter[str]()
+        for reason, rows in (each for table in item.tables for each in table.account.skipped.items()):
+            skipped[reason.partition(":")[0]] += rows  # what follows a colon may quote the row
+        writer.commit(partial(imports.finish, id=first.id, skipped=skipped))
     schema.index_text(writer.db)
     return [table.account for item in items for table in item.tables]
 

@@ -13,6 +13,7 @@ from ..graphdb import directory, fits
 from ..graphdb.connection import Database, met_a_write
 from ..graphdb.directory import Found
 from ..records import Verdict
+from ..tabular import Tabular
 from . import privacy
 
 TOO_LITTLE = (
@@ -38,6 +39,11 @@ class Answer:
     id: str | None = None  # None for a name that nobody has
     basis: str | None = None  # fitted, known, placed, or for someone who is not stored, unstored
     asked: str = ""  # the name as it was given
+
+
+class Answers(Tabular, list[Answer]):
+    def _rows(self) -> list[dict[str, Any]]:
+        return [vars(answer) for answer in self]
 
 
 class Torn(Exception):

@@ -13,13 +13,14 @@ from ..graphdb import fits, query
 from ..graphdb.connection import Database
 from ..graphdb.lease import Writer
 from ..records import LABELS
+from ..tabular import Tabular
 from . import lineage
 
 _LONGEST_NAME = 100
 
 
 @dataclass
-class Comparison:
+class Comparison(Tabular):
     """How one method's groups differ between two runs. Counts are of citizens who have a label."""
 
     label: str
@@ -34,6 +35,12 @@ class Comparison:
     splits: dict[int, list[int]]  # old group → the new ones that are mostly made of it
     merges: dict[int, list[int]]  # new group → the old ones that mostly went into it
     movers: list[dict[str, Any]] = field(repr=False)  # id, name, from, to
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return self.groups
+
+    def _caption(self) -> str:
+        return f"{self.label}, from run {self.old} to {self.new}: {self.stayed:,} stayed and {self.moved:,} moved"
 
 
 def listing(db: Database) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,8 +11,10 @@ import polars as pl
 from scipy import sparse
 
 from ..analytics import attention, matrices
-from ..analytics.linalg import membership
+from ..analytics.linalg import membership, off_diagonal
 from ..analytics.matrices import Matrices
+from ..analytics.measures import pagerank
+from ..analytics.nicknames import are_nicknames
 from ..graphdb import export, schema
 from ..graphdb.connection import Database
 from ..graphdb.lease import Writer
@@ -44,15 +47,40 @@ class Study:
         entities = self.corpus.entities
         return {"languages": self.words.languages or ["en"], "aliases": entities.select("id", "aliases").rows()}
 
-    def measures(self) -> pl.DataFrame:
-        """The properties that every citizen gets, whatever the method."""
+    def ties_by_kind(self) -> dict[str, sparse.csr_array]:
+        """Replies, mentions and links. Here a comment that names no parent is a reply to the opening post."""
+        messages, size, ties = self.corpus.messages, len(self.corpus.citizens), self.matrices.ties
+        flat = messages.filter(pl.col("parent") < 0, ~pl.col("orphan"), ~pl.col("post"))
+        opener = self.matrices.replies.opener[flat["thread"].to_numpy()]
+        answers = off_diagonal(membership(flat["author"].to_numpy(), size) @ membership(opener, size).T)
+        return ties | {"reply": answers + ties["reply"] if "reply" in ties else answers}
+
+    @cached_property
+    def ties(self) -> sparse.csr_array:
+        first, *others = self.ties_by_kind().values()
+        return sum(others, first)
+
+    @cached_property
+    def nicknames(self) -> np.ndarray:
+        """For each entity, whether it is what some citizen is called."""
+        return are_nicknames(self.corpus, self.corpus.mentions)
+
+    def measures(self) -> dict[str, pl.DataFrame]:
+        """The properties that every citizen and entity gets, whatever the method."""
         corpus, author = self.corpus, self.corpus.messages["author"].to_numpy()
-        return corpus.citizens.select(
+        citizens = corpus.citizens.select(
             "id",
             messageCount=pl.Series(np.bincount(author[author >= 0], minlength=len(corpus.citizens))),
             attentionRatio=pl.Series(self.attention_ratio).fill_nan(None).round(6),
             favouriteWall=corpus.walls["name"].extend_constant(None, 1).gather(self.favourite_wall),
+            pagerank=pl.Series(pagerank(self.ties)).round_sig_figs(6),
+            tieWeight=pl.Series(self.ties.sum(axis=0) + self.ties.sum(axis=1), dtype=pl.Float64).round(3),
         )
+        authors = np.bincount(self.matrices.N.indices, minlength=len(corpus.entities))
+        return {
+            "Citizen": citizens,
+            "Entity": corpus.entities.select("id", authorCount=authors, isNickname=self.nicknames),
+        }
 
 
 def once(fit: Callable[[Study, Settings], T]) -> Callable[[Study, Settings], T]:

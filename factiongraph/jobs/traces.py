@@ -47,7 +47,8 @@ class Traces:
             kept = np.flatnonzero([id != citizen for id in stored["results"]["Citizen.id"]])
             properties: dict[str, Any] = {part: pack(self._arrays(stored[part], kept)) for part in ("model", "results")}
             diagnostics = {
-                k: self.scrub(v) if k in ("callResponse", "walls") else v for k, v in stored["diagnostics"].items()
+                k: self.scrub(v) if k in ("callResponse", "walls", "remarks") else v
+                for k, v in stored["diagnostics"].items()
             }
             properties |= {"diagnostics": json.dumps(diagnostics), "groupNames": self.scrub(fit["groupNames"])}
             writer.commit(partial(fits.rewrite, id=fit["id"], properties=properties))

@@ -1,7 +1,9 @@
 """The HTTP interface."""
 
 import os
+import secrets
 import socket
+import sys
 
 from .. import keys
 from ..api import Graph
@@ -23,7 +25,13 @@ def token(graph: Graph) -> tuple[str, str]:
     return secret, str(file)
 
 
-def serve(graph: Graph, port: int = 8000, host: str = "127.0.0.1", max_megabytes: float = MAX_MEGABYTES) -> None:
+def serve(
+    graph: Graph,
+    port: int = 8000,
+    host: str = "127.0.0.1",
+    max_megabytes: float = MAX_MEGABYTES,
+    query_seconds: float = 10,
+) -> None:
     """Answer requests until interrupted. Port 0 takes a free one."""
     import uvicorn
 
@@ -44,7 +52,10 @@ def serve(graph: Graph, port: int = 8000, host: str = "127.0.0.1", max_megabytes
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         graph.progress.show = notice
         graph.progress.notice(f"Serving {address}, with its manual at {address}/docs\nThe token is in {place}")
+        home = f"/explore/{secrets.token_urlsafe(18)}/"
+        # That address opens the study, so it must not reach a log.
+        graph.progress.notice(f"Explore: {address}{home}" if sys.stderr.isatty() else f"To explore, open {address}")
         graph.progress.show = False
-        app = create_app(graph, secret, int(max_megabytes * 2**20))
+        app = create_app(graph, secret, int(max_megabytes * 2**20), home, query_seconds)
         # No access log: a lookup's address holds a person's name.
         uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)).run([listener])

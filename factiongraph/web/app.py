@@ -12,7 +12,7 @@ import polars as pl
 from fastapi import APIRouter, FastAPI, Query, Request, Security
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
@@ -21,7 +21,7 @@ from ..errors import FactionGraphError, InputError, NotFound, TooLittleData
 from ..ingest.files import frames
 from ..jobs.lookup import Answer
 from ..records import Account
-from . import bodies
+from . import bodies, explorer
 from .guard import ASSETS, Guard
 
 _WARM_UP = 3.0  # seconds
@@ -29,7 +29,7 @@ _SOME_MESSAGES = "MATCH (c:Citizen)-[:WROTE]->(m)-[:IN_THREAD]->(t) RETURN c.id,
 _STATUS = {NotFound: 404, TooLittleData: 409, InputError: 422}
 
 
-def create_app(graph: Graph, token: str, max_bytes: int) -> FastAPI:
+def create_app(graph: Graph, token: str, max_bytes: int, home: str, query_seconds: float) -> FastAPI:
     """The manual's scripts are served from here, so that no other host sees the token that is typed into it."""
     app = FastAPIOffline(
         title="factiongraph",
@@ -39,10 +39,10 @@ def create_app(graph: Graph, token: str, max_bytes: int) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.add_middleware(Guard, token=token, max_bytes=max_bytes)
+    app.add_middleware(Guard, token=token, max_bytes=max_bytes, home=home)
     app.add_exception_handler(FactionGraphError, _explained)
     app.add_exception_handler(RequestValidationError, _malformed)
-    app.add_api_route("/", lambda: RedirectResponse("/docs"), include_in_schema=False)
+    explorer.add_to(app, graph, token, home, query_seconds)
     routes = APIRouter(dependencies=[Security(HTTPBearer(auto_error=False))])  # tells the manual what Guard asks for
     writing = asyncio.Lock()  # posts that wait their turn hold no thread, which a lookup may need
 

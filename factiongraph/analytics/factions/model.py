@@ -1,6 +1,6 @@
 """The faction model as an estimator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -16,8 +16,9 @@ from .frozen import Observed
 from .known import steer
 from .likeness import polish
 from .odds import Calibration
-from .refine import Solution, refine, search, terms
+from .refine import ROUNDS, Solution, refine, search, terms
 from .ties import Ties
+from .variants import Variant, refits
 from .words import Words
 
 _SURE = 0.9
@@ -106,6 +107,7 @@ class FactionModel(ClusterMixin, BaseEstimator):
             return self._none_found(evidence.size)
         members = evidence.core()
         core = evidence.among(members)
+        self._core = members, core
         kept, held = core.split(5, np.random.default_rng(seed), words=not sign)
         if k:
             trial = search(kept, k, sign, seed)
@@ -119,19 +121,30 @@ class FactionModel(ClusterMixin, BaseEstimator):
         self.calibration_ = assessment.calibrate(trial[0], held) if trial else Calibration(1, 1)
 
         solutions = steer(core, k, sign, seed, [np.asarray(labels)[members] for labels in starts])
-        solution = solutions[0]
+        solution, rounds = solutions[0], ROUNDS
+        if not sign and len(np.unique(solution.labels[core.present])) < 2:
+            # With nothing to find, refining ends with everyone in one group. But a split was asked for.
+            solution = (search(core, k, 1, seed, rounds=(rounds := 1)) or solutions)[0]
         own_start = next((found.start for found in solutions if found.start != "another method"), "")
         stability = assessment.stability(core, np.where(core.present, solution.labels, -1), k, sign, own_start, seed)
         if core is not evidence:
             R = np.full((evidence.size, k), 1 / k)
             R[members] = solution.memberships
-            solution = refine(evidence, R, solution.start, sign != 0)
+            solution = refine(evidence, R, solution.start, sign != 0, rounds=rounds)
         if sign > 0 and similarity is not None:
             solution = polish(evidence, solution, linalg.as_counts(similarity, "similarity", evidence.size, np.float32))
         self.frozen_ = freeze(evidence, solution, self.calibration_, seen)
         self.judgement_ = self.frozen_.judge(solution.memberships * evidence.present[:, None], seen)
         self._found(evidence, solution, stability, classes, earlier)
         return self
+
+    def variants(self) -> Iterator[Variant]:
+        """The setting, its value and the labels for each of a few refits. In a large study, the core's only."""
+        members, core = self._core
+        for setting, value, found in refits(core, self.n_clusters_, self.grounds_.sign, self.random_state):
+            labels = np.full(len(self.labels_), -1)
+            labels[members] = found
+            yield setting, value, labels
 
     def check_settings(self) -> None:
         if self.n_clusters is not None and self.n_clusters < 2:

@@ -11,7 +11,7 @@ from .odds import PRIOR_WEIGHT, SATURATION, WORD_WEIGHT, log_total, softmax
 from .ties import Ties
 
 KNOWN_WEIGHT = 3.0  # in log-odds; a known member who acts like the other side should not mislead about the rest
-_ROUNDS = 20
+ROUNDS = 20
 _NEAR, _WORDIER = 0.85, 3.0
 
 
@@ -47,7 +47,12 @@ def terms(evidence: Evidence, R: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def refine(
-    evidence: Evidence, R: np.ndarray, name: str, by_ties: bool, more: Callable[[np.ndarray], np.ndarray] | None = None
+    evidence: Evidence,
+    R: np.ndarray,
+    name: str,
+    by_ties: bool,
+    more: Callable[[np.ndarray], np.ndarray] | None = None,
+    rounds: int = ROUNDS,
 ) -> Solution:
     """Damped EM. Its merit is the likelihood of the ties given the words or, unless `by_ties`, that of the words.
 
@@ -57,7 +62,7 @@ def refine(
     """
     R, known = R.copy(), evidence.known[:, None]
     given = -KNOWN_WEIGHT * ((known >= 0) & (known != np.arange(R.shape[1])))
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         parts = terms(evidence, R)
         log_odds = sum(parts.values(), given + more(R) if more else given)
         step = (softmax(log_odds) - R) / 2
@@ -71,14 +76,22 @@ def refine(
 
 
 def search(
-    evidence: Evidence, k: int, sign: int, seed: int, *, given: Iterable[np.ndarray] = (), only: str | None = None
+    evidence: Evidence,
+    k: int,
+    sign: int,
+    seed: int,
+    *,
+    given: Iterable[np.ndarray] = (),
+    only: str | None = None,
+    rounds: int = ROUNDS,
 ) -> list[Solution]:
     """Refine every start, or `only` the one of that name. The best comes first."""
     recipes = dict(starts.recipes(evidence, k, sign, seed))
     guesses = [(name, labels()) for name, labels in recipes.items() if only not in recipes or name == only]
     guesses += [("another method", labels) for labels in given if labels.max() == k - 1]
     solutions = [
-        refine(evidence, starts.memberships(labels, k, evidence.known), name, sign != 0) for name, labels in guesses
+        refine(evidence, starts.memberships(labels, k, evidence.known), name, sign != 0, rounds=rounds)
+        for name, labels in guesses
     ]
     solutions.sort(key=lambda solution: -solution.merit)
     if evidence.words and sign > 0 and solutions:

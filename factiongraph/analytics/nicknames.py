@@ -1,0 +1,24 @@
+"""Words that are used as one citizen's name, however the source spells that citizen."""
+
+import numpy as np
+from scipy import sparse
+
+from ..records import Corpus
+from .linalg import binary, membership
+
+_LEAST_USES, _SHARE, _TIMES_USUAL = 4, 0.3, 2.5
+
+
+def are_nicknames(corpus: Corpus, counts: sparse.csr_array) -> np.ndarray:
+    """For each column of messages × words: whether it is said to one citizen far more than all else is.
+
+    Answers to opening posts do not count, since they share the post's subject.
+    """
+    author, parent, post = (corpus.messages[name].to_numpy() for name in ("author", "parent", "post"))
+    answered = np.where((parent >= 0) & ~post[parent] & (author[parent] != author), author[parent], -1)
+    told = membership(answered, len(corpus.citizens))
+    heard = (told @ binary(counts)).tocoo()
+    uses, usual = np.bincount(heard.col, heard.data, counts.shape[1]), told.sum(axis=1) / max(1, told.nnz)
+    share = heard.data / uses[heard.col]
+    marked = (heard.data >= _LEAST_USES) & (share >= _SHARE) & (share >= _TIMES_USUAL * usual[heard.row])
+    return np.isin(np.arange(counts.shape[1]), heard.col[marked])

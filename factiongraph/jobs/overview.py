@@ -1,0 +1,121 @@
+"""All that a report shows, read from the graph."""
+
+import json
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ..analytics import positions
+from ..errors import TooLittleData
+from ..graphdb import fits, query, schema, summaries
+from ..graphdb.connection import Database
+from ..records import LABELS
+from . import status
+from .library import Rows, ask
+
+
+@dataclass
+class Found:
+    """One method's current fit."""
+
+    method: str
+    label: str
+    run: dict[str, Any]
+    groups: Rows  # the largest first
+    settings: dict[str, Any]
+    diagnostics: dict[str, Any]
+
+
+@dataclass
+class Overview:
+    """The first of `found` that has groups leads. `answers` has the library's rows, by question."""
+
+    found: list[Found]
+    answers: dict[str, Rows]
+    points: Rows  # x, y, group, activity and id of the citizens on the map
+    entities: dict[str, int]  # name → how many citizens mention it, for the groups' names and the commonest
+    skipped: Counter[str]
+    imports: int
+    changed: int  # messages and links since the leading run
+    unlabelled: int
+    names: dict[str, str] = field(repr=False)  # citizens', by id
+    nicknames: list[str] = field(repr=False)  # words and entities that are what some citizen is called
+
+    @property
+    def lead(self) -> Found:
+        return next((each for each in self.found if each.groups), self.found[0])
+
+    def of(self, method: str) -> Found | None:
+        return next((each for each in self.found if each.method == method), None)
+
+    @property
+    def span(self) -> tuple[datetime, datetime] | None:
+        whole = self.answers["overview"][0]
+        return whole["first"] and (whole["first"], whole["last"])
+
+
+def read(db: Database) -> Overview:
+    return schema.consistent(db, lambda: _read(db))
+
+
+def current(db: Database) -> list[Found]:
+    about, runs = {fit["method"]: fit for fit in fits.about(db, current=True)}, {r["id"]: r for r in fits.runs(db)}
+    return [
+        Found(
+            method,
+            label,
+            runs[fit["run"]],
+            summaries.groups(db, label.title()),
+            **fits.contents(db, fit["id"], "settings", "diagnostics"),
+        )
+        for method, label in LABELS.items()
+        if (fit := about.get(method))
+    ]
+
+
+def _read(db: Database) -> Overview:
+    if not (found := current(db)):
+        raise TooLittleData("There are no findings to show yet. Run: factiongraph analyze")
+    lead = next((each for each in found if each.groups), found[0])
+    label = {"label": lead.label}
+    questions: dict[str, dict[str, Any]] = {
+        **{name: {} for name in ("overview", "gaps", "who-answers-whom", "concentration")},
+        **dict.fromkeys(("factions-by-wall", "leaders", "central-conversations", "sites-by-faction"), label),
+        "faction-share-over-time": label | {"unit": "day"},
+        "entities-by-faction": {"limit": 40},
+        "contested-threads": {"limit": 8},
+    }
+    with ThreadPoolExecutor(1) as pool:  # the server answers while the map is laid out
+        asked = {name: pool.submit(partial(ask, db, name, **given)) for name, given in questions.items()}
+        citizens = summaries.citizens(db, lead.run.get("actors") or "Citizen", lead.label)
+        points = _points(db, lead, citizens)
+        answers = {name: rows.result() for name, rows in asked.items()}
+    imports = query.imports(db)
+    named = [name for each in found for group in each.groups for name in group["names"]]
+    return Overview(
+        found,
+        answers,
+        points,
+        summaries.entity_authors(db, named),
+        sum((Counter(json.loads(item.get("skipped", "{}"))) for item in imports), Counter()),
+        len(imports),
+        next(run["changed"] for run in status.status(db)["runs"] if run["method"] == lead.method),
+        citizens["group"].null_count(),
+        dict(citizens.select("id", "name").iter_rows()),
+        summaries.nicknames(db) + [word for each in found for g in each.groups for word in g.get("nicknames", ())],
+    )
+
+
+def _points(db: Database, lead: Found, citizens: pl.DataFrame) -> Rows:
+    ids, described = fits.positions(db, f"{lead.run['id']}:{lead.method}")
+    if described is None or not len(drawn := np.flatnonzero(~np.isnan(described).any(axis=1))):
+        return []
+    x, y = positions.layout(described[drawn].astype(np.float64), lead.run["seed"]).T
+    places = pl.DataFrame({"id": [ids[row] for row in drawn], "x": x, "y": y})
+    return places.join(citizens.drop("name").drop_nulls("group"), on="id", maintain_order="left").to_dicts()

@@ -1,0 +1,1 @@
+"""The pictures and pages that the report, the explorer and notebooks share."""

@@ -1,0 +1,134 @@
+"""The report's findings, and its account of the methods, in plain sentences."""
+
+import json
+import re
+from typing import Any
+
+from .. import sentences
+from ..findings import describe
+from ..jobs.overview import Found, Overview
+from ..jobs.verdict import UNSTABLE
+
+_METHODS = {
+    "factions": "Factions were found by factiongraph's faction model, which weighs ties and words together and allows "
+    "that people mostly answer their opponents. Their stability is the mean best Jaccard index over refits "
+    "(Hennig 2007). Polarisation is measured by the E-I index (Krackhardt and Stern 1988), its adaptive form, and "
+    "random-walk controversy (Garimella and others 2018), each against rewired networks (Salloum and others 2022).",
+    "pairgraphtext": "Clusters of citizens and threads were found by pairGraphText (Zhang and others 2018).",
+    "similarity": "Communities were found in a graph of co-citation, co-reference and shared names, after a study of "
+    "faction discovery among blogs, and split as Newman (2006) describes unless another algorithm is named.",
+}
+_CITATIONS = {
+    "Garimella": "Garimella, De Francisci Morales, Gionis and Mathioudakis (2018). Quantifying controversy on social "
+    "media. ACM Transactions on Social Computing.",
+    "Hennig": "Hennig (2007). Cluster-wise assessment of cluster stability. Computational Statistics & Data Analysis.",
+    "Krackhardt": "Krackhardt and Stern (1988). Informal networks and organizational crises. Social Psychology "
+    "Quarterly.",
+    "Maaten": "van der Maaten and Hinton (2008). Visualizing data using t-SNE. Journal of Machine Learning Research.",
+    "Monroe": "Monroe, Colaresi and Quinn (2008). Fightin' words. Political Analysis.",
+    "Newman": "Newman (2006). Modularity and community structure in networks. PNAS.",
+    "Salloum": "Salloum, Chen and Kivelä (2022). Separating polarization from noise. Proceedings of the ACM on "
+    "Human-Computer Interaction.",
+    "Zhang": "Zhang, Poux-Berthe, Wells, Koc-Michalska and Rohe (2018). Discovering political topics in Facebook "
+    "discussion threads with graph contextualization. Annals of Applied Statistics.",
+}
+
+
+def headline(overview: Overview) -> str:
+    lead, factions = overview.lead, overview.of("factions")
+    if factions and not factions.groups:
+        return f"No clear factions among {lead.run['citizens']:,} citizens"
+    weak = "weak " * (lead is factions and not _has_grounds(lead))
+    return f"{len(lead.groups)} {weak}{sentences.plural(lead.label)} among {lead.run['citizens']:,} citizens"
+
+
+def scope(overview: Overview) -> str:
+    whole = overview.answers["overview"][0]
+    counts = describe({name: whole[name] for name in ("messages", "threads", "walls", "links")})
+    return counts + (", from {0.day} {0:%b %Y} to {1.day} {1:%b %Y}".format(*overview.span) if overview.span else "")
+
+
+def findings(overview: Overview) -> list[str]:
+    lead, factions, said = overview.lead, overview.of("factions"), []
+    verdict = [_untechnical(remark) for remark in factions.diagnostics.get("remarks", ())[:1]] if factions else []
+    if lead is not factions:
+        said += verdict or ["There are no clear factions."] * bool(factions)
+        said += sentences.checks("faction", factions.diagnostics) if factions else []
+    if lead.groups:
+        said.append(_groups(lead, instead=bool(factions) and lead is not factions))
+    if lead is factions:
+        said += verdict
+    said += sentences.checks(lead.label, lead.diagnostics)
+    if shaky := [str(group["id"]) for group in lead.groups if group.get("stability", 1) < UNSTABLE]:
+        which = f"Faction{'s' * (len(shaky) > 1)} {sentences.listed(shaky)}"
+        said.append(f"{which} changed much when part of the evidence was left out, and should not be trusted.")
+    if overview.changed:
+        said.append(f"{overview.changed:,} messages or links have changed since this was worked out.")
+    if "remarks" not in lead.diagnostics:
+        said.append("This run stored no map and no checks. The next analyze will.")
+    return said
+
+
+def left_out(overview: Overview) -> list[str]:
+    said = [f"{count:,} rows of the files: {reason}" for reason, count in overview.skipped.most_common()]
+    gaps = [row for row in overview.answers["gaps"] if row["count"] and "faction" not in row["gap"]]
+    said += [f"{row['count']:,} {row['gap']} ({_share(row['count'] / row['total'])})" for row in gaps]
+    if overview.unlabelled and overview.lead.groups:
+        said.append(f"{overview.unlabelled:,} citizens without a {overview.lead.label}, for lack of evidence")
+    return said
+
+
+def methods(overview: Overview) -> tuple[str, list[str]]:
+    """A paragraph with every setting, and the works that it cites."""
+    said, runs = [], {each.run["id"]: each.run for each in overview.found}
+    for each in overview.found:
+        said.append(_METHODS[each.method])
+        if known := each.settings.get("known"):
+            said.append(f"The sides of {known:,} members were given in advance.")
+    said.append(
+        "Keywords are ranked as the setting keyword score says; log-odds is the z-score of Monroe and others (2008). "
+        "The map is laid out by t-SNE (van der Maaten and Hinton 2008)."
+    )
+    for run in runs.values():
+        versions = ", ".join(f"{name} {version}" for name, version in json.loads(run["versions"]).items())
+        languages = f" Words were read as {sentences.listed(run['languages'])}." * bool(run.get("languages"))
+        said.append(
+            f"Run {run['id']} of {run['at'].day} {run['at']:%B %Y} had the settings "
+            f"{_settings(json.loads(run['settings']))}, with {versions}.{languages}"
+        )
+    paragraph = " ".join(said)
+    return paragraph, [work for author, work in _CITATIONS.items() if author in paragraph]
+
+
+def _groups(lead: Found, *, instead: bool) -> str:
+    total, groups = sum(group["size"] for group in lead.groups), sentences.plural(lead.label)
+
+    def one(group: dict[str, Any]) -> str:
+        about = f"“{group['name']}”" if group.get("named") else f"{lead.label} {group['id']}"
+        words = "" if group.get("named") or not group["keywords"] else f", marked by “{group['name']}”"
+        return f"{about} ({_share(group['size'] / total)}{words})"
+
+    shown = sentences.listed([one(group) for group in lead.groups[:4]])
+    opening = "By where and what they write, the citizens still fall" if instead else "The citizens fall"
+    return f"{opening} into {len(lead.groups)} {groups}{'. The largest are' if len(lead.groups) > 4 else ':'} {shown}."
+
+
+def _has_grounds(fit: Found) -> bool:
+    return not "".join(fit.diagnostics.get("remarks", ())[:1]).startswith("These factions are weak")
+
+
+def _untechnical(remark: str) -> str:
+    """The tests' figures are given further down."""
+    return re.sub(r" \([^()]*z = [^()]*\)| Sides take z.*", "", remark)
+
+
+def _settings(settings: dict[str, Any]) -> str:
+    shown = {True: "yes", False: "no", None: "automatic"}
+    return ", ".join(
+        f"{name.replace('_', ' ')}\u00a0=\u00a0{shown[value] if value is None or type(value) is bool else value}"
+        for name, value in settings.items()
+    )
+
+
+def _share(share: float) -> str:
+    return "under 1%" if share < 0.005 else f"{share:.0%}"
