@@ -2,8 +2,8 @@
 
     python benchmarks/reading.py [--messages 200000] [--keep FOLDER]
 
-Each file is read in a process of its own, from its path to the batches that the database is given. The texts are those
-of the forum corpora in FACTIONGRAPH_TEST_DATA, cut to uneven lengths, or else generated.
+Each file is read in a process of its own, from its path to the batches that the database is given; the best of three
+counts. The texts are those of the forum corpora in FACTIONGRAPH_TEST_DATA, cut to uneven lengths, or else generated.
 Memory is that process's, read from /proc, so this needs Linux. A dump's workers hold one piece each, whatever its size.
 """
 
@@ -152,6 +152,11 @@ def read(path: str) -> None:
     print(count, time.perf_counter() - began, int(peak.split()[1]) / 1e6)
 
 
+def measured(path: Path) -> tuple[float, ...]:
+    done = subprocess.run([sys.executable, __file__, "--read", path], capture_output=True, text=True, check=True)
+    return tuple(map(float, done.stdout.split()))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=200_000)
@@ -169,10 +174,8 @@ def main() -> None:
             if not path.exists():
                 with xopen(path, "wt", newline="") as file:
                     write(file, messages(count, words))
-            done = subprocess.run(
-                [sys.executable, __file__, "--read", path], capture_output=True, text=True, check=True
-            )
-            found, seconds, gigabytes = map(float, done.stdout.split())
+            runs = [measured(path) for _ in range(3 if count == given.messages else 1)]
+            found, seconds, gigabytes = min(runs)
             assert found == count
             met = f"target {target:,}: {'met' if count / seconds >= target else 'MISSED'}" if target else ""
             print(

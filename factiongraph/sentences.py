@@ -3,7 +3,7 @@
 from typing import Any
 
 MOSTLY, PARTLY = 0.5, 0.15  # AMI with the walls
-HOLDS = 0.8  # the share of citizens who stay with their group
+HOLDS = 0.8  # the mean share of its members that a group keeps
 _PLURALS = {"faction": "factions", "cluster": "clusters", "community": "communities"}
 
 
@@ -45,20 +45,25 @@ def _variants(groups: str, variants: list[dict[str, Any]]) -> str:
     weak = [row for row in variants if row["kept"] < HOLDS]
     if not weak:
         least = min(row["kept"] for row in variants)
-        return f"The {groups} hold up: under {len(variants)} other settings, {least:.0%} or more stay with their group."
+        kept = f"they keep {_down(least)} or more of their members"
+        return f"The {groups} hold up: under {len(variants)} other settings, {kept}."
     first, *more = weak
-    stay = f"only {first['kept']:.0%} stay with their group under {variant(first)}"
-    which = listed([stay, *(f"{row['kept']:.0%} under {variant(row)}" for row in more)])
+    stay = f"they keep only {_down(first['kept'])} of their members under {variant(first)}"
+    which = listed([stay, *(f"{_down(row['kept'])} under {variant(row)}" for row in more)])
     rest = len(variants) - len(weak)
     others = f" Under {rest} other setting{'s' * (rest > 1)} they hold." if rest else ""
     return f"The {groups} depend on the settings: {which}.{others}"
 
 
+def _down(share: float) -> str:
+    return f"{int(100 * share + 1e-6)}%"
+
+
 def _polarisation(found: dict[str, Any], diagnostics: dict[str, Any]) -> str | None:
-    """Hostile replies are judged against who was in the thread, which rewiring would ignore."""
+    """Hostile replies are judged against who was in the thread. Factions that rest on threads need no such line."""
     if diagnostics["grounds"]["basis"] == "hostile" and (crossing := diagnostics["crossing"].get("replies")):
         return f"Replies between factions are {crossing[0] / crossing[1]:.2f} times as many as chance would give."
-    if not (ei := found["scores"].get("ei")):
+    if diagnostics["grounds"]["basis"] == "attendance" or not (ei := found["scores"].get("ei")):
         return None
     beyond = ei["corrected"] * (1 if found["hostile"] else -1) > max(3 * ei["spread"], 0.1)
     chance = f"{ei['null']:.2f} ± {max(ei['spread'], 0.01):.2f}"

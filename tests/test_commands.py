@@ -123,11 +123,31 @@ def test_the_manual_has_every_command_and_option():
 
 def test_the_manuals_examples_run(graph, cli, monkeypatch):
     docs = Path(__file__).parents[1] / "docs"
-    pages = "\n".join(page.read_text(encoding="utf-8") for page in sorted(docs.glob("*.md")))
+    pages = "\n".join(page.read_text(encoding="utf-8") for page in sorted(docs.glob("*.md")) if page.stem != "tutorial")
     monkeypatch.chdir(debate.write(Path("demo"), 600).parent)
     for example in re.findall(r"```python\n(.*?)```", pages, re.DOTALL):
         exec(example, {})
     graph.ingest(facts=save("author,party\nuser00007,a\nuser00008,b\n"))
-    for line in re.findall(r"^factiongraph ((?:query|evaluate|status|lookup|rename|runs$).*)", pages, re.MULTILINE):
+    for line in re.findall(
+        r"^factiongraph ((?:query|evaluate|status|lookup|rename|report|export|runs$).*)", pages, re.MULTILINE
+    ):
         done = cli(*shlex.split(line))
         assert done.code == 0 and done.out, line
+
+
+def test_the_tutorial(cli, monkeypatch):
+    tutorial = (Path(__file__).parents[1] / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    said = ""
+    try:
+        for line in "".join(re.findall(r"```sh\n(.*?)```", tutorial, re.DOTALL)).splitlines():
+            program, *arguments = shlex.split(line)
+            if program == "cd":
+                monkeypatch.chdir(*arguments)
+            elif arguments != ["serve"]:  # it runs until it is stopped, and the explorer has its own tests
+                done = cli(*arguments)
+                assert done.code == 0 and done.out and "No rows" not in done.err, line
+                said += " ".join(done.out.split())
+    finally:
+        cli("db", "stop")
+    assert all(claim in said for claim in re.findall(r"^> (.*?)…?$", tutorial, re.MULTILINE))
+    assert Path("report.html").stat().st_size > 50_000

@@ -43,6 +43,9 @@ KNOWN = {
     # They wrote 3, 2, 1, 1, 1 and 1. The differences of all pairs sum to 26, over 2 × 6 × 9.
     "concentration": ({}, "citizens shareOfMessages gini", [(1, 0.3333, 0.2407)] * 3 + [(3, 0.6667, 0.2407)]),
     "attention-ratio": ({"least": 1}, "wall citizens meanRatio", [("Marsh", 3, 0.8333), ("Harbour", 2, 1)]),
+    "walls": ({}, "wall threads messages", [("Marsh", 2, 6), ("Harbour", 1, 4)]),
+    "cross-tab": ({"columns": "favouriteWall"}, "row column citizens", [(SAVE, "Marsh", 3), (BUILD, "Harbour", 2)]),
+    "central-threads": ({"limit": 9}, "thread", None),
     "factions": ({}, "faction name members", [(SAVE, "save", 3), (BUILD, "build", 2)]),
     "members": ({"faction": BUILD}, "name messages basis", [("ann", 2, "known"), ("bob", 1, "known")]),
     # Cy's replies all go to Bob, and Bob's to Ann, so each passes on all that they get.
@@ -116,6 +119,8 @@ def test_each_query_gives_its_known_answer(town, name):
             "cluster",
             "community",
         }
+    elif name == "central-threads":
+        assert {("default:1",), ("default:5",)} <= set(picked) and len(picked) == len(set(picked))
     elif name == "clusters-by-thread-cluster":
         cypher = """MATCH (c)-[:WROTE]->(:Comment)-[:IN_THREAD]->(t) WHERE c.name <> 'eve'
             RETURN c.cluster, t.cluster, count(*) ORDER BY c.cluster, t.cluster"""

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from factiongraph import FactionModel
 from factiongraph.analytics import measures, polarisation
+from factiongraph.analytics.scores import kept_together
 
 
 def undirected(*edges):
@@ -37,6 +38,11 @@ def test_participation():
     assert spread == pytest.approx([1 - 4 / 9 - 1 / 9, 0, 0, 0.5, 0, np.nan], nan_ok=True)
     # The first group's inner degrees are 2, 1 and 1: their mean is 4/3, and their deviation √2/3.
     assert within == pytest.approx([2**0.5, -(0.5**0.5), -(0.5**0.5), 0, 0, np.nan], nan_ok=True)
+
+
+def test_a_large_group_cannot_make_a_split_look_steady():
+    ours = np.arange(100) // 90
+    assert kept_together(ours, np.arange(100) % 2) == 0.5 and kept_together(ours, np.arange(100) // 30) == 1
 
 
 def test_ei_indices():

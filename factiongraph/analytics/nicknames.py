@@ -6,7 +6,7 @@ from scipy import sparse
 from ..records import Corpus
 from .linalg import binary, membership
 
-_LEAST_USES, _SHARE, _TIMES_USUAL = 4, 0.3, 2.5
+_LEAST_USES, _SHARE, _TIMES_USUAL, _Z = 4, 0.18, 2.5, 4
 
 
 def are_nicknames(corpus: Corpus, counts: sparse.csr_array) -> np.ndarray:
@@ -19,6 +19,7 @@ def are_nicknames(corpus: Corpus, counts: sparse.csr_array) -> np.ndarray:
     told = membership(answered, len(corpus.citizens))
     heard = (told @ binary(counts)).tocoo()
     uses, usual = np.bincount(heard.col, heard.data, counts.shape[1]), told.sum(axis=1) / max(1, told.nnz)
-    share = heard.data / uses[heard.col]
-    marked = (heard.data >= _LEAST_USES) & (share >= _SHARE) & (share >= _TIMES_USUAL * usual[heard.row])
+    expected = uses[heard.col] * usual[heard.row]
+    needed = (_SHARE * uses[heard.col], _TIMES_USUAL * expected, expected + _Z * np.sqrt(expected))
+    marked = heard.data >= np.maximum.reduce(needed).clip(_LEAST_USES)
     return np.isin(np.arange(counts.shape[1]), heard.col[marked])

@@ -26,6 +26,15 @@ def agreement(truth: Sequence[Any] | np.ndarray, found: Sequence[Any] | np.ndarr
     )
 
 
+def kept_together(coarse: np.ndarray, fine: np.ndarray) -> float:
+    """Each fine group goes to the coarse one that has most of it. The mean share that a coarse group gets back.
+
+    Groups count alike, so that one very large group cannot make any split look steady.
+    """
+    table = contingency_matrix(fine, coarse)
+    return float(np.mean(np.bincount(table.argmax(axis=1), table.max(axis=1), table.shape[1]) / table.sum(axis=0)))
+
+
 def _codes(labels: Sequence[Any] | np.ndarray) -> tuple[list[Any], list[int]]:
     values = labels.tolist() if isinstance(labels, np.ndarray) else labels
     distinct = sorted(set(values), key=lambda value: (value is None, type(value) is str, value))

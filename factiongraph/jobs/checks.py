@@ -11,7 +11,7 @@ from .. import sentences
 from ..analytics import polarisation, positions
 from ..analytics.factions.variants import Variant
 from ..analytics.nicknames import are_nicknames
-from ..analytics.scores import agreement
+from ..analytics.scores import agreement, kept_together
 from ..errors import TooLittleData
 from ..records import Result
 from ..settings import Settings
@@ -66,15 +66,13 @@ def _repeats_walls(labels: np.ndarray, walls: np.ndarray) -> dict[str, float] | 
 
 
 def _compared(labels: np.ndarray, variants: Iterable[Variant]) -> list[dict[str, Any]]:
-    """`kept` is the share who stay with their group, where the finer split is read as a division of the coarser."""
     rows = []
     for setting, value, other in variants:
         if (both := (labels >= 0) & (other >= 0)).any():
-            finer = setting == "k" and value < len(np.unique(labels[both]))
-            score = agreement(*((other[both], labels[both]) if finer else (labels[both], other[both])))
-            rows.append(
-                {"setting": setting, "value": value, "ami": round(score.ami, 3), "kept": round(score.purity, 3)}
-            )
+            ours, theirs = labels[both], other[both]
+            kept = kept_together(theirs, ours) if 1 < len(set(theirs)) < len(set(ours)) else kept_together(ours, theirs)
+            ami = agreement(ours, theirs).ami
+            rows.append({"setting": setting, "value": value, "ami": round(ami, 3), "kept": round(kept, 3)})
     return rows
 
 

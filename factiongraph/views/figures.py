@@ -52,9 +52,10 @@ def _map(overview: Overview, palette: Palette, link: Link) -> Iterator[Figure]:
         return
     labelled = sum(group["size"] for group in overview.lead.groups)
     who = "a citizen" if len(points) >= labelled else f"one of {len(points):,} citizens drawn at random"
+    evidence = "ties, threads and words" if overview.lead.run["messages"] else "ties"
     links = [point["id"] and link("citizen", id=point["id"]) for point in points]
     caption = (
-        f"Each mark is {who}, larger if more active. Neighbours are alike in their ties, threads and words, and in how "
+        f"Each mark is {who}, larger if more active. Neighbours are alike in their {evidence}, and in how "
         f"the method scored them, which draws a {palette.label} together. Long distances mean little."
     )
     yield Figure(
@@ -178,7 +179,7 @@ def _trust(overview: Overview, palette: Palette) -> Iterator[Figure]:
             svg = charts.bars(
                 kept,
                 names,
-                "Citizens who stay with their group",
+                "Members whom a group keeps, on average",
                 colours,
                 sentences.HOLDS,
             )

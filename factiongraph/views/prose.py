@@ -119,6 +119,7 @@ def _has_grounds(fit: Found) -> bool:
 
 def _untechnical(remark: str) -> str:
     """The tests' figures are given further down."""
+    remark = remark.replace("holds up on held-out ties", "of the citizens explains who meets whom better than chance")
     return re.sub(r" \([^()]*z = [^()]*\)| Sides take z.*", "", remark)
 
 
