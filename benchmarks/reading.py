@@ -18,6 +18,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
@@ -25,7 +26,7 @@ import polars as pl
 from xopen import xopen
 
 _START = 1_700_000_000
-# A dump of 2024 has about seventy fields that nobody needs, which are most of its bytes.
+# A dump of 2024 has some sixty fields that nobody needs, which are most of its bytes. One of 2015 has about ten.
 _UNNEEDED = {f"some_other_field_{n}": (None, False, [], "text", 0)[n % 5] for n in range(60)}
 
 
@@ -72,7 +73,7 @@ def table(file, rows):
         out.writerow([id, thread, parent or "", author, thread % 7, iso(id), "\n".join(paragraphs), id % 11])
 
 
-def reddit(file, rows):
+def reddit(file, rows, unneeded=_UNNEEDED):
     for id, thread, parent, author, paragraphs in rows:
         own = {"id": f"{id:x}", "author": author, "subreddit": f"r{thread % 7}", "created_utc": _START + id}
         own |= {"score": id % 11, "edited": False, "permalink": f"/r/town/comments/{thread:x}/title/{id:x}/"}
@@ -81,7 +82,7 @@ def reddit(file, rows):
             own |= {"link_id": f"t3_{thread:x}", "parent_id": above, "body": markdown(id, paragraphs)}
         else:
             own |= {"title": f"Thread {id}", "selftext": markdown(id, paragraphs), "num_comments": 39}
-        file.write(json.dumps(_UNNEEDED | own) + "\n")
+        file.write(json.dumps(unneeded | own) + "\n")
 
 
 def stackexchange(file, rows):
@@ -131,6 +132,7 @@ def mbox(file, rows):
 FORMATS = {  # file → its writer and the target
     "table.csv": (table, 50_000),
     "reddit.zst": (reddit, 50_000),
+    "reddit-2015.zst": (partial(reddit, unneeded=dict(list(_UNNEEDED.items())[:10])), 50_000),
     "Posts.xml": (stackexchange, 10_000),
     "disqus.xml": (disqus, 10_000),
     "mastodon.jsonl": (mastodon, 10_000),

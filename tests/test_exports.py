@@ -78,6 +78,8 @@ def test_reddit_tables():
         "t1_b": ("t3_p", "t1_a", "bob", "second"),
     }
     assert export(pd.read_csv(comments)).rows == export(comments).rows
+    mixed = export(save("id,parent_id,subreddit,title,body\na,,town,Plan,x\nb,a,town,,y\n"))
+    assert mixed.account.counts == {"threads": 1, "messages": 2, "authors": 0, "orphans": 0}
 
 
 @pytest.mark.parametrize(

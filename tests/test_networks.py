@@ -86,14 +86,17 @@ def test_saved_pages():
     blogroll = '<nav><a href="https://www.c.example/">C</a> menu</nav>'
     save(page(f'{blogroll}<p>See <a href="../../b.example/index.html">b</a></p>'), "crawl/a.example/2024/one.html")
     save(page('<a href="http://far.example/x">far</a> <a href="/">home</a>'), "crawl/b.example/index.html")
-    head = '<meta charset="windows-1251"><link rel="canonical" href="https://c.example/p">'
-    save(page('Да <a href="https://a.example">a</a>', head), "crawl/Saved.html", "cp1251")
+    head = '<meta charset="windows-1251">'
+    saved = "<!-- saved from url=(0019)https://c.example/p -->\n" + page('Да <a href="https://a.example">a</a>', head)
+    save(saved.replace("DOCTYPE", "doctype"), "crawl/Saved.html", "cp1251")
+    save(page("more", '<link rel="canonical" href="https://c.example/q">'), "crawl/Other.html")
     save(page("an advert"), "crawl/Saved_files/ad.html"), save(page("unknown"), "crawl/nameless.html")
     save(b"\x89PNG\r\n\x1a\n\0\0\xff", "crawl/a.example/logo.png")
     found = export("crawl")
     assert {id: row[2:] for id, row in found.rows.items()} == {
         "a.example/2024/one.html": ("a.example", "Plan\n\nSee b"),
         "b.example": ("b.example", "Plan\n\nfar (http://far.example/x) home"),
+        "c.example/q": ("c.example", "Plan\n\nmore"),
         "c.example/p": ("c.example", "Plan\n\nДа a (https://a.example)"),
     }
     assert {(a[0], b[0]) for a, b, _ in found.links} == {("a", "b"), ("a", "c"), ("c", "a")}

@@ -39,8 +39,7 @@ def without_citizens(overview: Overview) -> Overview:
         return own | kept | {"name": name, "names": list(filter(entity, own["names"])), "walls": walls}
 
     def found(each: Found) -> Found:
-        pairs = [pair for pair in each.diagnostics.get("callResponse", ()) if word(pair[0]) and word(pair[1])]
-        changed = {"callResponse": pairs, "walls": list(map(_wall, each.diagnostics.get("walls", ())))}
+        changed = {"callResponse": [], "walls": list(map(_wall, each.diagnostics.get("walls", ())))}
         return replace(each, groups=list(map(group, each.groups)), diagnostics=each.diagnostics | changed)
 
     kept = {

@@ -8,6 +8,7 @@ from .. import sentences
 from ..findings import describe
 from ..jobs.overview import Found, Overview
 from ..jobs.verdict import UNSTABLE
+from .palette import Palette
 
 _METHODS = {
     "factions": "Factions were found by factiongraph's faction model, which weighs ties and words together and allows "
@@ -36,10 +37,11 @@ _CITATIONS = {
 
 def headline(overview: Overview) -> str:
     lead, factions = overview.lead, overview.of("factions")
+    among = f"among {lead.run['citizens']:,} {(lead.run.get('actors') or 'Citizen').lower()}s"
     if factions and not factions.groups:
-        return f"No clear factions among {lead.run['citizens']:,} citizens"
+        return f"No clear factions {among}"
     weak = "weak " * (lead is factions and not _has_grounds(lead))
-    return f"{len(lead.groups)} {weak}{sentences.plural(lead.label)} among {lead.run['citizens']:,} citizens"
+    return f"{len(lead.groups)} {weak}{sentences.plural(lead.label)} {among}"
 
 
 def scope(overview: Overview) -> str:
@@ -59,9 +61,14 @@ def findings(overview: Overview) -> list[str]:
     if lead is factions:
         said += verdict
     said += sentences.checks(lead.label, lead.diagnostics)
-    if shaky := [str(group["id"]) for group in lead.groups if group.get("stability", 1) < UNSTABLE]:
-        which = f"Faction{'s' * (len(shaky) > 1)} {sentences.listed(shaky)}"
+    palette = Palette(lead.label, lead.groups)
+    if shaky := [palette.name(group["id"]) for group in lead.groups if group.get("stability", 1) < UNSTABLE]:
+        which = sentences.listed(shaky) if len(shaky) < 5 else f"{len(shaky)} of the factions"
         said.append(f"{which} changed much when part of the evidence was left out, and should not be trusted.")
+    for top in (row for row in overview.answers["concentration"] if row["topPercent"] == 10):
+        said.append(
+            f"The most active tenth of those who write account for {top['shareOfMessages']:.0%} of the messages."
+        )
     if overview.changed:
         said.append(f"{overview.changed:,} messages or links have changed since this was worked out.")
     if "remarks" not in lead.diagnostics:

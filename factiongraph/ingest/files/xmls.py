@@ -14,7 +14,7 @@ from .file import File
 
 Element = Any
 
-_ROOT = re.compile(r"(?s)(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^\[>]*(?:\[.*?\])?>\s*)*+<(?:[\w.-]+:)?([\w.-]+)")
+_ROOT = re.compile(r"(?is)(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^\[>]*(?:\[.*?\])?>\s*)*+<(?:[\w.-]+:)?([\w.-]+)")
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _ENCODING = re.compile(rb"\s*<\?xml[^>]*encoding=[\"']([\w.-]+)")
 # XML forbids control characters, and exports hold them all the same.

@@ -16,7 +16,7 @@ from .base import Item, Reader, Row, TableReader, Tie
 _KEPT = ("score", "controversiality", "author_flair_text", "link_flair_text", "distinguished", "permalink")
 _KEYS = (
     *("id", "link_id", "parent_id", "author", "subreddit", "created_utc", "edited", "body", "title", "selftext"),
-    *("url", "num_comments", *_KEPT),
+    *("url", "num_comments", "text", *_KEPT),
 )
 _PREFIXED = re.compile(r"t[135]_[0-9a-z]+$")
 _PERMALINK = re.compile(r"(?:^|reddit\.com)/r/[\w.]+/comments/(\w+)")
@@ -60,7 +60,7 @@ class Reddit(Reader):
             thread = _prefixed("t3_", thread) if thread else parent if str(parent).startswith("t3_") else None
             row = _comment(record["id"], thread, _parent(parent, thread), record["body"])
         else:
-            row = _post(record["id"], record["title"], get("selftext") or get("body"), get("url"))
+            row = _post(record["id"], record["title"], get("selftext") or get("body") or get("text"), get("url"))
             row.comments = get("num_comments")
         row.author, row.created_at, row.edited_at = get("author"), get("created_utc"), get("edited") or None
         row.extra = {key: value for key in _KEPT if (value := get(key)) is not None}
@@ -101,6 +101,8 @@ class RedditTable(TableReader):
         if found.get("post") == "threadid":  # our own name for it: a plain table, unless its ids do not match
             own = self.found_in(file).get("id")
             return prefixed and not any(_PREFIXED.match(str(record.get(own or ""))) for record in file.sample)
+        if "parent_id" in found and "post" not in found and not prefixed:  # nothing tells a post's id from a comment's
+            return False
         has_wall = "subreddit" in found.get("wall", "")
         return (
             prefixed

@@ -38,9 +38,9 @@ class Twitter(Reader):
             self.ledger.gaps["Tweets or users reported as deleted or suspended"] += len(page.get("errors") or ())
             self._users = {user.get("id"): user for user in dig(page, "includes", "users") or ()}
             self._context = {tweet.get("id"): tweet for tweet in dig(page, "includes", "tweets") or ()}
-            data: Any = page.get("data", page.get("statuses", page.get("tweets", page)))
-            if data is not page or not {"meta", "errors", "delete", "limit"} & set(page):
-                yield from data if isinstance(data, list) else [data]
+            if "data" in page or not {"meta", "errors", "delete", "limit"} & set(page):  # else it holds only a notice
+                found = self.within({"data": page["data"]} if "data" in page else page, _has_words)
+                yield from (tweet for tweet, _ in found)
 
     def rows(self, tweet: Record) -> Iterator[Item]:
         if "id_str" in tweet:
@@ -125,6 +125,10 @@ class TwitterTable(TableReader):
         if row.parent_id or record["answers"]:
             row.text, row.answers = _reply(row.text, record["answers"])
         yield row
+
+
+def _has_words(record: Record) -> bool:
+    return "text" in record or "full_text" in record
 
 
 def _is_tweet(record: Record) -> bool:
