@@ -29,7 +29,7 @@ def by_faction(study: Study, labels: np.ndarray, ids: np.ndarray) -> dict[str, p
         factionIds=pl.Series([ids[:-1].tolist()] * len(mentions), dtype=numbers),
         factionMessages=pl.Series(mentions.tolist(), dtype=numbers),
         factionAuthors=pl.Series(authors.tolist(), dtype=numbers),
-    )
+    ).filter(pl.col("factionIds").list.len() > 0)
     return {"Thread": threads.filter(pl.col("dissent") + pl.col("crossReplies") > 0), "Entity": entities}
 
 
