@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 from helpers import THREAD, rows, save, serving, snapshot, value
 from lxml import etree
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from scipy import sparse
 
 from factiongraph import InputError
@@ -132,6 +132,7 @@ def test_an_option_adds_the_names_and_no_other_file_is_replaced(study, page):
 def test_the_explorer_by_keyboard(study, served, page):
     address, token, _ = served
     page.goto(address)
+    expect(page.get_by_label("Token")).to_be_focused()  # a browser gives focus at its next frame, not at once
     page.keyboard.type(token)
     with page.expect_navigation():
         page.keyboard.press("Enter")
