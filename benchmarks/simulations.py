@@ -129,3 +129,39 @@ def paper_simulation(graph_signal: float, text_signal: float, seed: int) -> tupl
 
     links = np.triu(draw(documents, reach, graph_signal, 20), 1)
     return links | links.T, draw(words, use, text_signal, 200), documents
+
+
+_APART = np.where(np.eye(3), 0.25, 0.01)
+# Each has the probability of a tie from one group to another, and the topic that is used along it.
+TALK = {
+    "ties alone": (_APART, np.zeros((3, 3), int)),
+    "talk alone": (np.full((2, 2), 0.25), np.array([[0, 2], [2, 1]])),
+    "talk alone, and only to whom": (np.full((2, 2), 0.25), np.array([[0, 1], [1, 0]])),
+    "neither enough": (_APART[np.ix_([0, 1, 2, 2], [0, 1, 2, 2])], np.where(np.eye(4), np.diag([0, 1, 0, 1]), 2)),
+    "ties and talk": (_APART, np.where(np.eye(3), np.diag([0, 1, 2]), 3)),
+}
+
+
+def planted_talk(case, seed, citizens=100, vocabulary=500, length=50, stray=0.2):
+    """Senders and receivers, their words, and each citizen's group. Topics overlap, and a `stray` share is off topic."""
+    rng, (density, topic) = np.random.default_rng(seed), TALK[case]
+    group = rng.permutation(citizens) % len(density)
+    pairs = np.argwhere((rng.random((citizens, citizens)) < density[np.ix_(group, group)]) & ~np.eye(citizens, dtype=bool))
+    common = 1 / np.arange(1, vocabulary + 1)
+    topics = common * rng.gamma(0.5, size=(topic.max() + 1, vocabulary))
+    topics /= topics.sum(axis=1, keepdims=True)
+    mixed = (1 - stray) * topics + stray * topics.mean(axis=0)
+    words = rng.multinomial(rng.poisson(length, len(pairs)), mixed[topic[group[pairs[:, 0]], group[pairs[:, 1]]]])
+    return pairs, sparse.csr_array(words), group
+
+
+def heavy_tailed(nodes, links, seed):
+    """A connected graph in which a few nodes have thousands of links, and many have one."""
+    rng, later = np.random.default_rng(seed), np.arange(1, nodes)
+    pull = np.arange(1, nodes + 1) ** -0.9
+    more = rng.choice(nodes, (2, 2 * links), p=pull / pull.sum())
+    ends = np.sort(np.c_[np.stack([later, (rng.random(nodes - 1) ** 2 * later).astype(int)]), more], axis=0)
+    ends = ends[:, ends[0] != ends[1]]
+    ends = ends[:, np.sort(np.unique(ends, axis=1, return_index=True)[1])[:links]]
+    graph = sparse.csr_array((np.ones(ends.shape[1]), tuple(ends)), (nodes, nodes))
+    return graph + graph.T

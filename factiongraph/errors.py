@@ -13,6 +13,10 @@ class TooLittleData(InputError):
     """The data lacks what a method needs."""
 
 
+class NotConverged(FactionGraphError):
+    """A solver did not reach its answer, so there is none."""
+
+
 class NotFound(InputError):
     """Nobody in the graph has that name."""
 

@@ -51,7 +51,7 @@ def operator(shape: tuple[int, int], apply: Apply, transposed: Apply | None = No
     )
 
 
-def eigenvectors(matrix: Any, count: int, seed: int, tolerance: float = 1e-6) -> tuple[np.ndarray, np.ndarray]:
+def eigenvectors(matrix: Any, count: int, seed: int, tolerance: float = 1e-6, restarts: int | None = None) -> tuple[np.ndarray, np.ndarray]:
     """The highest eigenvalues of a symmetric operator, highest first, with their vectors."""
     size = matrix.shape[0]
     start = np.random.default_rng(seed).standard_normal(size)
@@ -62,7 +62,7 @@ def eigenvectors(matrix: Any, count: int, seed: int, tolerance: float = 1e-6) ->
     else:
         with threadpool_limits(1):  # the products are sparse, and idle BLAS threads only spin
             values, vectors = sparse.linalg.eigsh(
-                matrix, count, ncv=min(size, 2 * count + 12), which="LA", v0=start, tol=tolerance, rng=seed
+                matrix, count, ncv=min(size, 2 * count + 12), which="LA", v0=start, tol=tolerance, maxiter=restarts, rng=seed
             )
     order = np.argsort(-values, kind="stable")[:count]
     return values[order], vectors[:, order]
