@@ -19,17 +19,20 @@ from unittest import mock
 import igraph
 import numpy as np
 import planted
+import planted_other
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans, SpectralCoclustering
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics.cluster import contingency_matrix
 
 import factiongraph
-from factiongraph import Settings
+from factiongraph import Settings, TooLittleData
 from factiongraph.analytics.factions import likeness, refine
 from factiongraph.analytics.scores import Agreement, agreement
 from factiongraph.ingest.members import read_members
-from factiongraph.jobs import clusters, communities, factions, study
+from factiongraph.jobs import study
+from factiongraph.jobs.methods import factions, fiedler, pairgraphtext, similarity, stbm
+from factiongraph.jobs.methods import text as words
 from factiongraph.progress import Progress
 
 
@@ -88,26 +91,49 @@ def coclustering(data: study.Study, settings: Settings) -> np.ndarray:
 METHODS = {
     "factions": lambda data, settings: factions.fit(data, settings).labels_,
     "factions, no k": lambda data, settings: factions.fit(data, replace(settings, k=None)).labels_,
-    "pairGraphText": lambda data, settings: clusters.fit(data, settings).row_labels_,
-    "similarity": lambda data, settings: communities.fit(data, settings).labels_,
+    "pairGraphText": lambda data, settings: pairgraphtext.fit(data, settings).row_labels_,
+    "similarity": lambda data, settings: similarity.fit(data, settings).labels_,
     "Leiden on ties": leiden,
     "TF-IDF, k-means": tfidf_k_means,
     "co-clustering": coclustering,
 }
 
 
-def compare(corpora: dict[str, Labelled], seeds: int) -> None:
+def other(module, **changes):
+    def labels(data: study.Study, settings: Settings) -> np.ndarray | None:
+        try:
+            result = module.run(data, replace(settings, **changes))
+        except TooLittleData:
+            return None
+        return result.properties["Citizen"][result.label].fill_null(-1).to_numpy()
+
+    return labels
+
+
+OTHERS = {
+    "stbm": other(stbm, topics=5),
+    "fiedler": other(fiedler),
+    "fiedler, sweep": other(fiedler, cut="sweep"),
+    "fiedler, plain": other(fiedler, laplacian="plain"),
+    "text": other(words),
+    "text, tenth": other(words, vocabulary="tenth"),
+    "text, lda": other(words, vocabulary="lda"),
+    "text, agglomerative": other(words, route="agglomerative"),
+}
+
+
+def compare(corpora: dict[str, Labelled], seeds: int, methods: dict) -> None:
     print(
-        f"AMI at seed 0 (its range over {seeds} seeds) / purity, with k at the true number. Leiden chooses its own.\n"
+        f"\nAMI at seed 0 (its range over {seeds} seeds) / purity, with k at the true number. Leiden chooses its own.\n"
     )
-    print("| Corpus | " + " | ".join(METHODS) + " |\n" + "|---" * (len(METHODS) + 1) + "|")
+    print("| Corpus | " + " | ".join(methods) + " |\n" + "|---" * (len(methods) + 1) + "|")
     means = defaultdict(list)
     for name, corpus in corpora.items():
         cells = []
-        for method, fit in METHODS.items():
+        for method, fit in methods.items():
             found = [fit(corpus.study, Settings(k=corpus.k, seed=seed)) for seed in range(seeds)]
             if found[0] is None:
-                cells.append("no text")
+                cells.append("no input")
                 continue
             scores = [corpus.score(labels) for labels in found]
             amis = [score.ami for score in scores]
@@ -115,7 +141,7 @@ def compare(corpora: dict[str, Labelled], seeds: int) -> None:
             chosen = f", k = {found[0].max() + 1}" if method == "factions, no k" else ""
             cells.append(f"{amis[0]:.3f} ({min(amis):.2f} to {max(amis):.2f}) / {scores[0].purity:.2f}{chosen}")
         print(f"| {name} | " + " | ".join(cells) + " |", flush=True)
-    print("| mean | " + " | ".join(f"{np.mean(means[method]):.3f}" for method in METHODS) + " |")
+    print("| mean | " + " | ".join(f"{np.mean(means[method]):.3f}" for method in methods) + " |")
 
 
 def known_members(corpora: dict[str, Labelled], seeds: int) -> None:
@@ -197,12 +223,14 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             folders = sorted(truth.parent for truth in given.corpora.glob("*/truth.csv"))
             corpora = {f.name: Labelled.load(f, (given.workspaces or Path(scratch)) / f.name) for f in folders}
-        compare(corpora, given.seeds)
+        compare(corpora, given.seeds, METHODS)
+        compare(corpora, given.seeds, OTHERS)
         reliability(corpora, given.plot)
         known_members(corpora, given.seeds)
         transfer(corpora)
         texts = max((corpus.study.words.counts for corpus in corpora.values()), key=lambda counts: counts.nnz)
     planted.report(texts)
+    planted_other.report()
 
 
 if __name__ == "__main__":

@@ -143,10 +143,12 @@ TALK = {
 
 
 def planted_talk(case, seed, citizens=100, vocabulary=500, length=50, stray=0.2):
-    """Senders and receivers, their words, and each citizen's group. Topics overlap, and a `stray` share is off topic."""
+    """Senders and receivers, their words, and each citizen's group. Topics overlap, and `stray` words mix them."""
     rng, (density, topic) = np.random.default_rng(seed), TALK[case]
     group = rng.permutation(citizens) % len(density)
-    pairs = np.argwhere((rng.random((citizens, citizens)) < density[np.ix_(group, group)]) & ~np.eye(citizens, dtype=bool))
+    pairs = np.argwhere(
+        (rng.random((citizens, citizens)) < density[np.ix_(group, group)]) & ~np.eye(citizens, dtype=bool)
+    )
     common = 1 / np.arange(1, vocabulary + 1)
     topics = common * rng.gamma(0.5, size=(topic.max() + 1, vocabulary))
     topics /= topics.sum(axis=1, keepdims=True)

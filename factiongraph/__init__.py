@@ -3,13 +3,25 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import DatabaseError, DownloadError, FactionGraphError, InputError, MissingKey, NotFound, TooLittleData
+from .errors import (
+    DatabaseError,
+    DownloadError,
+    FactionGraphError,
+    InputError,
+    MissingKey,
+    NotConverged,
+    NotFound,
+    TooLittleData,
+)
 
 if TYPE_CHECKING:
     from .analytics.factions.model import FactionModel
+    from .analytics.fiedler import FiedlerSplit
     from .analytics.matrices import Matrices
     from .analytics.pairgraphtext import PairGraphText
     from .analytics.similarity import SimilarityGraph
+    from .analytics.stbm.model import TopicBlockModel
+    from .analytics.text import TextClustering
     from .api import Graph, open
     from .findings import Findings
     from .ingest.markup import from_html, from_markdown
@@ -22,6 +34,9 @@ if TYPE_CHECKING:
 _MODULES = {
     "Answer": ".jobs.lookup",
     "FactionModel": ".analytics.factions.model",
+    "FiedlerSplit": ".analytics.fiedler",
+    "TextClustering": ".analytics.text",
+    "TopicBlockModel": ".analytics.stbm.model",
     "Findings": ".findings",
     "Graph": ".api",
     "Matrices": ".analytics.matrices",
@@ -42,11 +57,13 @@ __all__ = [
     "DownloadError",
     "FactionGraphError",
     "FactionModel",
+    "FiedlerSplit",
     "Findings",
     "Graph",
     "InputError",
     "Matrices",
     "MissingKey",
+    "NotConverged",
     "NotFound",
     "PairGraphText",
     "Reader",
@@ -54,8 +71,10 @@ __all__ = [
     "Row",
     "Settings",
     "SimilarityGraph",
+    "TextClustering",
     "Tie",
     "TooLittleData",
+    "TopicBlockModel",
     "from_html",
     "from_markdown",
     "open",

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .findings import Findings
     from .ingest.preview import Preview
     from .ingest.tables import Import
+    from .jobs.concordance import Concordance
     from .jobs.erase import Erasure
     from .jobs.evaluate import Evaluation
     from .jobs.models import Models
@@ -277,7 +278,7 @@ class Graph:
         return runs.compare(self.database(), old, new, _several(methods))
 
     def rename(self, group: int | str, name: str, *, label: str = "faction") -> str:
-        """Give a faction, cluster or community a name that lasts through refits. Returns the name that it had."""
+        """Give a faction, or a group of another `label`, a name that lasts through refits. Returns its old name."""
         from .jobs import runs
 
         with self._writing("a renaming") as writer:
@@ -383,6 +384,16 @@ class Graph:
         members = read_members(truth, encoding) if against is None else from_property(self._db(), against)
         db = self._db()
         return schema.consistent(db, lambda: evaluate(db, members, _several(properties)))
+
+    def compare_labels(
+        self, truth: Any = None, properties: str | Sequence[str] = (), *, encoding: str | None = None
+    ) -> Concordance:
+        """How far the graph's labels agree with each other, with the walls and, as in `evaluate`, with a `truth`."""
+        from .ingest.members import read_members
+        from .jobs.concordance import concordance
+
+        db, members = self.database(), None if truth is None else read_members(truth, encoding)
+        return schema.consistent(db, lambda: concordance(db, members, _several(properties)))
 
     def fit(self, method: str) -> dict[str, Any] | None:
         """The stored `settings`, `diagnostics`, `model` and `results` behind a method's current labels."""

@@ -8,16 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from .methods import METHODS
 from .records import Account, Result
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_HEADINGS = {
-    "factions": "Factions: who is on which side",
-    "pairgraphtext": "Clusters: who gathers around which issue (pairGraphText)",
-    "similarity": "Communities: who is alike (similarity graph)",
-}
+_SHOWN_AS = {"Citizen": "name", "Wall": "name", "Thread": "title", "Message": "text"}
 _MOST_SHOWN = 12
 _WIDTH = 100
 
@@ -39,10 +36,11 @@ class Findings:
     draw: Callable[[], str | None] | None = field(default=None, compare=False)  # its pictures, while they are current
 
     def labels(self) -> pd.DataFrame:
-        """A row for each citizen, by id, with what each method found."""
+        """A row for each citizen, by id, with what each method found. Or for each of whatever else they all group."""
         import pandas as pd
 
-        tables = (result.properties["Citizen"].drop("factionAnswer", strict=False) for result in self.results.values())
+        on = min(result.on for result in self.results.values())  # Citizen comes first
+        tables = (r.properties[on].drop("factionAnswer", strict=False) for r in self.results.values() if r.on == on)
         return pd.concat([table.to_pandas().set_index("id") for table in tables], axis=1).convert_dtypes()
 
     def _repr_html_(self) -> str:
@@ -63,12 +61,12 @@ class Findings:
             return text.replace("citizen", "wall").replace(":Citizen ", ":Wall ")
         scope = "" if self.scope == "all" else f" ({self.scope})"
         lines = [f"{f'Run {self.run}' if self.run else 'Slice'}{scope}: {describe(self.counts)}."]
-        shown = [self.results[method] for method in _HEADINGS if method in self.results]
+        shown = [self.results[method] for method in METHODS if method in self.results]
         for result in shown:
-            lines += ["", _HEADINGS[result.method], *(_wrap(remark, "  ") for remark in result.remarks)]
+            lines += ["", METHODS[result.method].heading, *(_wrap(remark, "  ") for remark in result.remarks)]
             lines += _groups(result, self.counts)
         for method, lack in self.passed_over.items():
-            lines += ["", _HEADINGS[method], _wrap(f"Not run. {lack}", "  ")]
+            lines += ["", METHODS[method].heading, _wrap(f"Not run. {lack}", "  ")]
         if not self.run:
             lines += [
                 "",
@@ -76,10 +74,11 @@ class Findings:
             ]
         elif first := next((result for result in shown if result.groups), None):
             label, id = f"{self.saved_as}_" * bool(self.saved_as) + first.label, first.groups[0]["id"]
-            cypher = f"MATCH (c:Citizen {{{label}: {id}}}) RETURN c.name ORDER BY c.{label}Centrality DESC LIMIT 10"
+            found = f"MATCH (c:{first.on} {{{label}: {id}}}) RETURN c.{_SHOWN_AS[first.on]}"
+            cypher = f"{found} ORDER BY c.{label}Centrality DESC LIMIT 10"
             lines += [
                 "",
-                f"Next, see who is most central in {label} {id}:",
+                f"Next, see {'who' if first.on == 'Citizen' else 'what'} is most central in {label} {id}:",
                 f"  factiongraph query {self.where}{self.where and ' '}'{cypher}'",
                 *[f"For the pictures: factiongraph report {self.where}".strip()] * (not self.saved_as),
             ]
@@ -97,7 +96,7 @@ def _groups(result: Result, counts: dict[str, int]) -> list[str]:
     groups = [group for group in result.groups if group["size"]]
     for group in groups[:_MOST_SHOWN]:
         lines.append(
-            f"  {result.label} {group['id']}: {group['size']:,} citizens ({group['size'] / counts['citizens']:.0%})"
+            f"  {result.label} {group['id']}: {group['size']:,} {result.units} ({group['size'] / result.total:.0%})"
         )
         if "stability" in group:
             lines[-1] += f", mean confidence {group['confidence']:.0%}, stability {group['stability']:.2f}"
@@ -109,12 +108,16 @@ def _groups(result: Result, counts: dict[str, int]) -> list[str]:
         lines += [_wrap(", ".join(items), f"      {title:<9}") for title, items in details.items() if items]
     if rest := groups[_MOST_SHOWN:]:
         members = sum(group["size"] for group in rest)
-        lines.append(f"  {len(rest)} more, with {members:,} citizens in all: see the {result.summary_label} nodes.")
+        nodes = METHODS[result.method].summary
+        lines.append(f"  {len(rest)} more, with {members:,} {result.units} in all: see the {nodes} nodes.")
     for group in [group for group in result.groups if "threadCount" in group][:_MOST_SHOWN]:
         words = ", ".join(group["threadKeywords"][:7])
         lines.append(
             _wrap(words, f"  thread cluster {group['id']}: {group['threadCount']:,} threads{words and ', on '}")
         )
+    for label, own in result.companions.items():
+        worded = [node for node in own if "keywords" in node][:_MOST_SHOWN]
+        lines += [_wrap(", ".join(node["keywords"][:10]), f"  {label} {node['id']}: ") for node in worded]
     return lines
 
 

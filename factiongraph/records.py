@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from .methods import METHODS
+
 if TYPE_CHECKING:
     import numpy as np
     import polars as pl
     from scipy import sparse
 
 EXTRA_PREFIX = "x_"  # a table's other columns become properties with this prefix
-
-LABELS = {"factions": "faction", "pairgraphtext": "cluster", "similarity": "community"}  # method → its property
 
 BATCH_ROWS = 20_000  # rows that are read, or written in one transaction, at a time
 
@@ -172,6 +172,7 @@ class Corpus:
     citations: sparse.csr_array  # messages × outside
     links: dict[str, sparse.csr_array]  # kind → citizens × citizens
     actors: str = "Citizen"  # or "Wall", where walls that link to each other stand in for citizens
+    wall_links: sparse.csr_array | None = None  # walls × walls, where there are such links beside citizens
 
 
 @dataclass
@@ -225,16 +226,58 @@ class Result:
     """What one method found, ready to be published."""
 
     method: str
-    label: str  # the property that holds the group
+    on: str  # the key in `properties` of the nodes that it groups
+    units: str  # what its groups are made of, in the plural
+    total: int  # of those units, in a group or not
     properties: dict[str, pl.DataFrame]  # node label → id and a column a property
-    summary_label: str
     groups: list[dict[str, Any]]  # the properties of each summary node
-    settings: dict[str, Any]
-    diagnostics: dict[str, Any]
-    model: dict[str, Any]
-    remarks: list[str]  # how the groups were found, and who is in none, in plain sentences
+    ids: np.ndarray  # the id of each of the estimator's labels, and a last -1
     unused_id: int  # no group of this method has had this id, or a higher
+    remarks: list[str]  # how the groups were found, and who is in none, in plain sentences
+    settings: dict[str, Any] = field(default_factory=dict)
+    diagnostics: dict[str, Any] = field(default_factory=dict)
+    model: dict[str, Any] = field(default_factory=dict)
+    leanings: np.ndarray | None = None  # a few numbers for each unit that draw a group together on the map
     joined: bool = False  # whether MEMBER_OF joins citizens to the summary nodes
     similar: pl.DataFrame | None = None  # source, target, score
     tallies: dict[str, pl.DataFrame] = field(default_factory=dict)  # like `properties`, but kept only while current
     edges: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # type → from, to, properties between groups
+    companions: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # label → the properties of each node
+
+    @property
+    def label(self) -> str:
+        return METHODS[self.method].label
+
+
+@dataclass
+class Found:
+    """One method's current fit, as it is read back."""
+
+    method: str
+    on: str
+    run: dict[str, Any]
+    groups: list[dict[str, Any]]  # the largest first
+    companions: dict[str, list[dict[str, Any]]]
+    settings: dict[str, Any]
+    diagnostics: dict[str, Any]
+
+    @property
+    def label(self) -> str:
+        return METHODS[self.method].label
+
+    @property
+    def units(self) -> str:
+        return self.groups[0]["of"] if self.groups else f"{(self.run.get('actors') or 'Citizen').lower()}s"
+
+
+class Exhibit(NamedTuple):
+    """Something for the report: a `table` of `heads` and `rows`, or a chart of `views.charts` with its arguments.
+
+    Where `data` has `groups`, which are ids, the chart gets their looks instead.
+    """
+
+    name: str
+    title: str
+    caption: str
+    chart: str
+    data: dict[str, Any]

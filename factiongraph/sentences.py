@@ -2,13 +2,18 @@
 
 from typing import Any
 
+from .methods import BY_LABEL
+
 MOSTLY, PARTLY = 0.5, 0.15  # AMI with the walls
 HOLDS = 0.8  # the mean share of its members that a group keeps
-_PLURALS = {"faction": "factions", "cluster": "clusters", "community": "communities"}
 
 
 def plural(label: str) -> str:
-    return _PLURALS[label]
+    return BY_LABEL[label].plural
+
+
+def noun(label: str) -> str:
+    return BY_LABEL[label].noun
 
 
 def listed(items: list[str], last: str = "and") -> str:
@@ -25,7 +30,7 @@ def variant(row: dict[str, Any]) -> str:
 def checks(label: str, diagnostics: dict[str, Any]) -> list[str]:
     groups = plural(label)
     said = [
-        (walls := diagnostics.get("repeatsWalls")) and _walls(groups, label, walls),
+        (walls := diagnostics.get("repeatsWalls")) and _walls(groups, noun(label), walls),
         (variants := diagnostics.get("variants")) and _variants(groups, variants),
         (scores := diagnostics.get("polarisation")) and _polarisation(scores, diagnostics),
     ]

@@ -35,3 +35,16 @@ def test_political_blogs(graph, cli, corpora):
 def test_factions_are_the_labelled_sides_with_no_option(graph, corpora, corpus, least):
     assert len(graph.analyze(corpora / corpus).groups("factions")) == 2
     assert graph.evaluate(corpora / corpus / "truth.csv", "faction")[0].ami >= least
+
+
+def test_the_fiedler_split_of_political_blogs(graph, cli, corpora):
+    assert cli("analyze", corpora / "polblogs", "--method", "fiedler").code == 0
+    assert graph.evaluate(corpora / "polblogs" / "truth.csv")[0].ami >= 0.65
+    plain = cli("analyze", "--method", "fiedler", "--laplacian", "plain").out
+    assert "parts 6 citizens from 1,216" in plain and "only shaves off" in plain
+
+
+@pytest.mark.parametrize(("corpus", "k", "least"), [("congress-tweets", 2, 0.67), ("cora-text", 7, 0.43)])
+def test_text_clusters_are_the_labelled_groups(graph, corpora, corpus, k, least):
+    graph.analyze(corpora / corpus, methods="text", k=k)
+    assert graph.evaluate(corpora / corpus / "truth.csv")[0].ami >= least

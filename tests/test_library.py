@@ -9,6 +9,7 @@ import pytest
 from helpers import rows, snapshot
 
 from factiongraph import DatabaseError, InputError, queries
+from factiongraph.methods import BY_LABEL
 
 SLOGAN = "Save the marsh for the herons, sign the petition today"
 SAID = [  # id, thread, parent, author, wall, day, text
@@ -81,6 +82,10 @@ KNOWN = {
         "period faction share",
         [(date(2024, 1, 1), SAVE, 0.25), (date(2024, 1, 1), BUILD, 0.75), (date(2024, 2, 1), SAVE, 1)],
     ),
+    "what-groups-say": ({}, "topic share", None),
+    # The replies form the chain ann, bob, cy, dee, 007, with a shortcut from ann to cy. One of equal ties is cut.
+    "fiedler-cuts": ({}, "part larger smaller conductance", [("0", 3, 2, pytest.approx(1 / 3))]),
+    "text-clusters": ({}, "size of example", None),
     "identical-texts": ({}, "accounts factions text", [(3, [SAVE], SLOGAN)]),
 }
 
@@ -96,6 +101,7 @@ def town(shared_graph, wipe):
     graph = shared_graph
     wipe()
     graph.analyze(table(SAID), known=SIDES, k=2)
+    graph.analyze(methods=["stbm", "fiedler", "text"], k=2, topics=1)
     graph.ingest(table([("10", "9", None, "eve", "Marsh", "03-01", "Hm")]).drop("parent_id"))
     for change in (
         "MATCH (c:Citizen {name: 'dee'}) SET c.previousFaction = 1",
@@ -114,11 +120,11 @@ def test_each_query_gives_its_known_answer(town, name):
     header, found = town.rows(name, parameters)
     picked = [tuple(row[header.index(column)] for column in columns.split()) for row in found]
     if name == "keywords":
-        assert ("faction", BUILD, ["pier"]) in picked and {row[0] for row in picked} == {
-            "faction",
-            "cluster",
-            "community",
-        }
+        assert ("faction", BUILD, ["pier"]) in picked and {row[0] for row in picked} == set(BY_LABEL)
+    elif name == "what-groups-say":
+        assert set(picked) == {(0, 1)} and sum(row[header.index("ties")] for row in found) == 5
+    elif name == "text-clusters":
+        assert [row[:2] for row in picked] == [(3, "citizens"), (2, "citizens")] and "marsh" in picked[0][2]
     elif name == "central-threads":
         assert {("default:1",), ("default:5",)} <= set(picked) and len(picked) == len(set(picked))
     elif name == "clusters-by-thread-cluster":

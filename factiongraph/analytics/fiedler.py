@@ -152,8 +152,8 @@ class FiedlerSplit(ClusterMixin, BaseEstimator):
         if not residual <= 10 * _TOLERANCE:
             other = next(name for name in LAPLACIANS if name != self.laplacian)
             raise NotConverged(
-                f"The Fiedler vector of {graph.shape[0]:,} nodes did not converge in {self.max_iter:,} steps, so no cut "
-                f"was made. Several cuts are almost equally good. Try --laplacian {other}, or a slice."
+                f"The Fiedler vector of {graph.shape[0]:,} nodes did not converge in {self.max_iter:,} steps, so no "
+                f"cut was made. Several are almost equally good. Try --laplacian {other}, or a slice."
             )
         vector = vector * np.sign(vector[np.argmax(np.abs(vector).round(6))]) / np.linalg.norm(vector)
         return float(value * (unit if self.laplacian == "plain" else 1)), vector, float(residual)

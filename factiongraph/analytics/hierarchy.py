@@ -92,10 +92,7 @@ def inner_degrees(graph: Graph, labels: np.ndarray) -> np.ndarray:
 
 def centrality(graph: Graph, labels: np.ndarray) -> np.ndarray:
     """Degree within the group, as a share of the group's highest. NaN for a node in no group."""
-    inner = inner_degrees(graph, labels).clip(0)
-    highest = np.zeros(labels.max() + 2)
-    np.maximum.at(highest, labels, inner)
-    return np.where(labels >= 0, inner * linalg.inverse(highest)[labels], np.nan).clip(0, 1)
+    return linalg.share_of_highest(inner_degrees(graph, labels).clip(0), labels)
 
 
 def newman(graph: Graph, degree: np.ndarray, start: Hierarchy, least: int, seed: int) -> Hierarchy:

@@ -14,7 +14,15 @@ def log_odds(counts: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
 
     It counts members rather than uses: one who uses the word n times counts log₂(1 + n).
     """
-    inside = (membership(labels) @ with_data(counts, np.log2(1 + counts.data))).toarray().astype(np.float64)
+    return _z_scores((membership(labels) @ with_data(counts, np.log2(1 + counts.data))).toarray().astype(np.float64))
+
+
+def beyond_the_rest(uses: np.ndarray, count: int) -> list[np.ndarray]:
+    """For each row of counts, the columns with the highest log-odds against the other rows."""
+    return _highest(_z_scores(uses), count)
+
+
+def _z_scores(inside: np.ndarray) -> np.ndarray:
     overall = inside.sum(axis=0)
     prior = _PRIOR * (overall + 0.01) / (overall + 0.01).sum()
 
@@ -37,6 +45,10 @@ def top(
 ) -> list[np.ndarray]:
     """For each group, the columns that it uses most beyond the rest; fewer where few have a z-score over `least`."""
     scores = log_odds(counts, labels) - least if score == "log-odds" else ratio(counts, labels) - 1
+    return _highest(scores, count)
+
+
+def _highest(scores: np.ndarray, count: int) -> list[np.ndarray]:
     return [best[row[best] > 1e-9] for row in scores for best in [np.argsort(-row, kind="stable")[:count]]]
 
 

@@ -51,7 +51,9 @@ def operator(shape: tuple[int, int], apply: Apply, transposed: Apply | None = No
     )
 
 
-def eigenvectors(matrix: Any, count: int, seed: int, tolerance: float = 1e-6, restarts: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+def eigenvectors(
+    matrix: Any, count: int, seed: int, tolerance: float = 1e-6, restarts: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The highest eigenvalues of a symmetric operator, highest first, with their vectors."""
     size = matrix.shape[0]
     start = np.random.default_rng(seed).standard_normal(size)
@@ -62,7 +64,14 @@ def eigenvectors(matrix: Any, count: int, seed: int, tolerance: float = 1e-6, re
     else:
         with threadpool_limits(1):  # the products are sparse, and idle BLAS threads only spin
             values, vectors = sparse.linalg.eigsh(
-                matrix, count, ncv=min(size, 2 * count + 12), which="LA", v0=start, tol=tolerance, maxiter=restarts, rng=seed
+                matrix,
+                count,
+                ncv=min(size, 2 * count + 12),
+                which="LA",
+                v0=start,
+                tol=tolerance,
+                maxiter=restarts,
+                rng=seed,
             )
     order = np.argsort(-values, kind="stable")[:count]
     return values[order], vectors[:, order]
@@ -104,6 +113,12 @@ def with_data(matrix: sparse.csr_array, data: np.ndarray) -> sparse.csr_array:
 
 def binary(matrix: sparse.csr_array) -> sparse.csr_array:
     return with_data(matrix, np.ones_like(matrix.data))
+
+
+def damped(ties: sparse.csr_array) -> sparse.csr_array:
+    """A symmetric graph in which n ties either way weigh log(1 + n)."""
+    both = ties + ties.T
+    return with_data(both, np.log1p(both.data))
 
 
 def is_shared(matrix: sparse.csr_array) -> np.ndarray:
@@ -155,6 +170,13 @@ def membership(labels: np.ndarray, groups: int | None = None) -> sparse.csr_arra
     members = np.flatnonzero(labels >= 0).astype(np.int32)
     shape = (int(labels.max(initial=-1)) + 1 if groups is None else groups, len(labels))
     return sparse.csr_array((np.ones(len(members), np.float32), (labels[members].astype(np.int32), members)), shape)
+
+
+def share_of_highest(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each value over the highest in its group. NaN for the label -1."""
+    highest = np.zeros(labels.max() + 2)
+    np.maximum.at(highest, labels, values)
+    return np.where(labels >= 0, values * inverse(highest)[labels], np.nan).clip(0, 1)
 
 
 def by_size(labels: np.ndarray) -> np.ndarray:

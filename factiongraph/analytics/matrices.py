@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..records import Corpus, Replies, Words
-from .linalg import binary, membership, off_diagonal
+from .linalg import binary, distinct, membership, off_diagonal
 
 
 @dataclass
@@ -70,16 +70,35 @@ def build(corpus: Corpus, words: Words, *, comments_only: bool = False) -> Matri
     )
 
 
-def _replies(corpus: Corpus) -> Replies:
-    """A comment answers its parent and whoever it addresses. One that names no parent answers the opening post."""
-    messages, addressed = corpus.messages, corpus.addresses.tocoo()
+def spoken_to(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+    """Each message that answers or addresses a citizen, once for each such citizen; and its author with them."""
+    author, addressed = corpus.messages["author"].to_numpy(), corpus.addresses.tocoo()
+    (row, target), _ = distinct(
+        np.r_[np.arange(len(author)), addressed.row], np.r_[_answered(corpus)[0], addressed.col]
+    )
+    kept = (target >= 0) & (author[row] >= 0)
+    return row[kept], np.c_[author[row], target][kept]
+
+
+def _answered(corpus: Corpus) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Whom each message answers, whether that is the opening post, and who opened each thread.
+
+    A comment that names no parent answers the opening post.
+    """
+    messages = corpus.messages
     author, thread, parent, post = (messages[name].to_numpy() for name in ("author", "thread", "parent", "post"))
     opener = np.full(len(corpus.threads), -1)
     opener[thread[post]] = author[post]
     flat = (parent < 0) & ~messages["orphan"].to_numpy()
     answered = np.where(parent >= 0, author[parent], np.where(flat & ~post, opener[thread], -1))
-    first = flat | ((parent >= 0) & post[parent])
+    return answered, flat | ((parent >= 0) & post[parent]), opener
 
+
+def _replies(corpus: Corpus) -> Replies:
+    """In a thread that others share, a message also answers whoever it addresses."""
+    messages, addressed = corpus.messages, corpus.addresses.tocoo()
+    author, thread = messages["author"].to_numpy(), messages["thread"].to_numpy()
+    answered, first, opener = _answered(corpus)
     shared = np.bincount(thread)[thread[addressed.row]] > 1
     also = shared & (addressed.col != answered[addressed.row])
     row, target = np.r_[np.arange(len(author)), addressed.row[also]], np.r_[answered, addressed.col[also]]

@@ -12,10 +12,10 @@ def pagerank(ties: sparse.csr_array) -> np.ndarray:
     """It sums to 1. A walk follows ties by their weight, and jumps anywhere from a citizen who has none."""
     size, ties = ties.shape[0], ties.astype(np.float64)
     leaving, received = inverse(ties.sum(axis=1)), sparse.csr_array(ties.T)
-    rank = np.full(size, 1 / size)
+    rank = np.ones(size) / size
     for _ in range(200):
         followed = DAMPING * (received @ (rank * leaving))
-        rank, before = followed + (1 - followed.sum()) / size, rank
+        rank, before = followed + (1 - followed.sum()) / max(size, 1), rank
         if np.abs(rank - before).sum() < 1e-10:
             break
     return rank

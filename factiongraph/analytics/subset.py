@@ -31,6 +31,7 @@ def narrow(corpus: Corpus, kept: np.ndarray) -> Corpus:
         outside=corpus.outside.filter(outside),
         citations=citations[:, outside],
         links={kind: links[citizens][:, citizens] for kind, links in corpus.links.items()},
+        wall_links=None if corpus.wall_links is None else corpus.wall_links[walls][:, walls],
     )
 
 

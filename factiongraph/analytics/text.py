@@ -119,7 +119,9 @@ class TextClustering(ClusterMixin, BaseEstimator):
         vectors = sparse.csr_array(tfidf.fit_transform(counts[rows])) if self.weighting == "tfidf" else counts[rows]
         vectors = linalg.unit_rows(vectors)
 
-        left, values, _ = linalg.singular_vectors(covariates.centred(vectors), self.n_components, self.random_state, 1e-3)
+        left, values, _ = linalg.singular_vectors(
+            covariates.centred(vectors), self.n_components, self.random_state, 1e-3
+        )
         if not (real := values > 1e-4 * np.sqrt(len(rows))).any():
             raise TooLittleData("All documents use the same words, so there are no clusters to find.")
         points = linalg.unit_rows(left[:, real] * values[real]).astype(np.float32)

@@ -23,6 +23,7 @@ for _command in (
     reports.report,
     reports.export,
     questions.evaluate,
+    questions.compare,
     database.status,
     history.runs,
     history.rename,

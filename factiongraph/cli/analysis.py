@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..methods import DEFAULTS, METHODS
 from .options import DateOrder, DryRun, Encoding, Map, ReaderName, Source, reading, with_graph, with_settings
 from .output import show, show_previews
 
@@ -39,7 +40,7 @@ def analyze(
     paths: Annotated[list[Path] | None, typer.Argument(help="Exports, tables or folders to ingest first.")] = None,
     method: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="factions, pairgraphtext or similarity; repeatable. By default, all."),
+        typer.Option(metavar="NAME", help=f"{', '.join(METHODS)}; repeatable. By default, the first {len(DEFAULTS)}."),
     ] = None,
     known: Annotated[
         Path | None,

@@ -73,7 +73,7 @@ def rename(
     graph: "Graph",
     words: Annotated[
         list[str],
-        typer.Argument(metavar="[faction|cluster|community] ID NAME", help="The kind of group is faction by default."),
+        typer.Argument(metavar="[LABEL] ID NAME", help="The label is faction by default, or else cluster, community…"),
     ],
 ) -> None:
     """Give a group a name that lasts through refits."""

@@ -104,3 +104,26 @@ def evaluate(
             rows = [[group, *counts.values()] for group, counts in score.confusion.items()]
             show_rows([score.property, *next(iter(score.confusion.values()))], rows, format)
             show("")
+
+
+@with_graph
+def compare(
+    graph: "Graph",
+    truth: Annotated[Path | None, typer.Argument(help="A table with the columns author and label.")] = None,
+    property: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A label or citizen property to compare; by default all labels."),
+    ] = None,
+    encoding: Encoding = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Compare the graph's labels with each other, with the walls and, if given, with classes that you know."""
+    found = graph.compare_labels(truth, property or (), encoding=encoding)
+    rows = [list(row.values()) for row in found.rows]
+    if format == Format.table:
+        rows = [
+            [f"{cell:z.2f}" if type(cell) is float else "" if cell is None else cell for cell in row] for row in rows
+        ]
+    show_rows(list(found.rows[0]), rows, format)
+    if format == Format.table:
+        show("\n" + "\n".join(found.remarks))

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ..methods import METHODS
 from ..records import EXTRA_PREFIX
 from .connection import Database, Transaction
 from .schema import MARKER
@@ -118,7 +119,7 @@ def sweep(tx: Transaction, label: str, names: list[str], change: Callable[[str, 
 
 def forget_messages(tx: Transaction, ids: list[str]) -> None:
     """Take messages out of the groups' lists of central ones."""
-    for label in ("Faction", "Cluster", "Community"):
+    for label in (method.summary for method in METHODS.values()):
         tx.run(
             f"MATCH (g:{label}) SET g.centralMessages = [id IN g.centralMessages WHERE NOT id IN $ids]", ids=ids
         ).consume()

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ..records import Corpus
 from .connection import Database
+from .query import actors
 
 _PAGE = 50_000
 
@@ -33,12 +34,6 @@ def table(db: Database, label: str, body: str, **columns: Any) -> pl.DataFrame:
 def pairs(db: Database, label: str, pattern: str) -> pl.DataFrame:
     """The ids of each `other` that a pattern joins to a node `n` of the label."""
     return table(db, label, f"MATCH {pattern} WITH [n.id, other.id]", id=pl.String, other=pl.String)
-
-
-def actors(db: Database) -> str:
-    """Whom the methods group: citizens or, in a graph that has only links between walls, those."""
-    ((only_walls,),) = db.read("RETURN NOT EXISTS { (:Citizen) } AND EXISTS { (:Wall)-[:LINKS_TO]->() }")
-    return "Wall" if only_walls else "Citizen"
 
 
 def corpus(db: Database) -> Corpus:
@@ -74,15 +69,7 @@ def corpus(db: Database) -> Corpus:
         ]
     )
     outside = cited.select("id").unique().sort("id")
-    links = table(
-        db,
-        acting,
-        "MATCH (n)-[l:LINKS_TO]->(c) WITH [c.id, n.id, coalesce(l.kind, 'link'), toFloat(coalesce(l.weight, 1))]",
-        id=text,
-        other=text,
-        kind=text,
-        weight=pl.Float64,
-    ).sort("kind")
+    links, between_walls = _links(db, acting), _links(db, "Wall") if acting != "Wall" else pl.DataFrame()
     entities, mentioned = mentions(db, messages)
     return Corpus(
         citizens=citizens,
@@ -96,7 +83,13 @@ def corpus(db: Database) -> Corpus:
         citations=matrix(cited, messages, outside),
         links={kind: matrix(part, citizens, citizens) for (kind,), part in links.group_by("kind", maintain_order=True)},
         actors=acting,
+        wall_links=matrix(between_walls, walls, walls) if len(between_walls) else None,
     )
+
+
+def _links(db: Database, label: str) -> pl.DataFrame:
+    body = "MATCH (n)-[l:LINKS_TO]->(c) WITH [c.id, n.id, coalesce(l.kind, 'link'), toFloat(coalesce(l.weight, 1))]"
+    return table(db, label, body, id=pl.String, other=pl.String, kind=pl.String, weight=pl.Float64).sort("kind")
 
 
 def mentions(db: Database, messages: pl.DataFrame) -> tuple[pl.DataFrame, sparse.csr_array]:

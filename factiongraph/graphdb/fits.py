@@ -6,13 +6,15 @@ In a fit's `results` and `model`, whatever is called `Citizen.…` has a row for
 import json
 from typing import Any
 
-from ..records import LABELS
+from ..methods import METHODS
 from .connection import Database, Transaction
 from .query import plain
 
+GROUPED = ("Citizen", "Thread", "Wall", "Message")
 ABOUT = """{id: f.id, method: f.method, current: f.current, revision: f.revision, groupIds: f.groupIds,
     groupNames: f.groupNames, namedIds: f.namedIds, unusedId: f.unusedId, run: r.id, number: r.number,
-    savedAs: r.savedAs, runSettings: r.settings, allMethods: r.allMethods, actors: r.actors, quick: r.quick}"""
+    savedAs: r.savedAs, runSettings: r.settings, allMethods: r.allMethods, actors: r.actors, quick: r.quick,
+    on: coalesce(f.on, 'Citizen')}"""
 
 
 def about(db: Database, *, current: bool = False) -> list[dict[str, Any]]:
@@ -33,7 +35,7 @@ def labels(db: Database, fit: dict[str, Any]) -> dict[str, Any]:
     """Of a fit's results, only the ids and labels."""
     from .archive import unpack
 
-    wanted = [f"{node}.{column}" for node in ("Citizen", "Thread") for column in ("id", LABELS[fit["method"]])]
+    wanted = [f"{node}.{column}" for node in GROUPED for column in ("id", METHODS[fit["method"]].label)]
     return unpack(db.read("MATCH (f:Fit {id: $id}) RETURN f.results", id=fit["id"])[0][0], wanted)
 
 

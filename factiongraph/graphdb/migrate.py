@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..records import LABELS, Claim, Verdict, batches
+from ..methods import METHODS
+from ..records import Claim, Verdict, batches
 from . import fits, imports, schema, threads
 from .archive import pack
 from .connection import Transaction
@@ -16,15 +17,15 @@ _NO_REASONS = "This run stored no reasons. The next analyze will."
 
 
 def upgrade(writer: Writer) -> None:
+    schema.define(writer.db)
     if schema.marker(writer.db)["format"] == 1:
         _from_format_1(writer)
-    # Format 3 only adds properties. An earlier release would not keep them up, or erase a name from them.
+    # Format 3 only adds properties and nodes. An earlier release would not keep them up, or erase a name from them.
     writer.run(f"MATCH {MARKER} SET marker.format = 3")
 
 
 def _from_format_1(writer: Writer) -> None:
     """It has no record of what each import said of names and threads, and no lasting ids."""
-    schema.define(writer.db)
     writer.run(
         """MATCH (r:Run) WITH r ORDER BY r.at WITH collect(r) AS runs
         UNWIND range(1, size(runs)) AS n WITH runs[n - 1] AS r, n SET r.number = n"""
@@ -67,7 +68,7 @@ def _thread_claims(writer: Writer) -> None:
 
 
 def _fit(writer: Writer, fit: dict[str, Any]) -> None:
-    label = LABELS[fit["method"]]
+    label = METHODS[fit["method"]].label
     stored = fits.contents(writer.db, fit["id"], "model", "results", "settings")
     model, results = stored["model"], stored["results"]
     moved = {"memberships": "Citizen.memberships", "leaves": "Citizen.leaves", "columns": "threads"}

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from ..methods import METHODS
 from ..records import Result
 from . import export, schema
 from .archive import pack
@@ -31,27 +32,32 @@ def publish(
     """
     actors = run["actors"]
     prefix = f"{run['savedAs']}_" if run.get("savedAs") else ""
-    nodes = {"Citizen": actors, "Thread": "Thread", "Post": "Post"}
-    labels = [(nodes[node], prefix + r.label) for r in results for node in r.properties if node != "Post"]
+
+    def stored_as(node: str) -> str:
+        return actors if node == "Citizen" else node
+
+    labels = [(stored_as(node), prefix + r.label) for r in results for node in r.properties if node != "Post"]
     schema.index(writer.db, labels)
     fits = [_fit(result, measures["Citizen"]) | {"current": not prefix} for result in results]
 
     def work(tx: Transaction) -> None:
         tx.run("CREATE (r:Run) SET r = $run, r.at = datetime()", run=run).consume()
         for node, table in measures.items() if not prefix else ():
-            _set(tx, nodes.get(node, node), table)
+            _set(tx, stored_as(node), table)
         for result, fit in zip(results, fits, strict=True):
             if result.joined and not prefix:
                 previous = f"c.{result.label}" if continues else "null"
-                tx.run(f"MATCH (c:{actors}) SET c.previous{result.summary_label} = {previous}").consume()
+                tx.run(f"MATCH (c:{actors}) SET c.previous{METHODS[result.method].summary} = {previous}").consume()
             for node, table in result.properties.items():
                 if prefix:
                     table = table.select("id", pl.exclude("id", *_NOT_KEPT).name.prefix(prefix))
-                if prefix or node != "Citizen":  # else the table has them all, with nulls for those without a label
-                    _clear(tx, nodes[node], table.columns[1:])
-                elif actors == "Citizen":
-                    _clear(tx, "Wall", table.columns[1:])
-                _set(tx, nodes[node], table)
+                stale = _once_labelled(tx, result.method, run.get("savedAs")) if node == result.on else set()
+                stale.add(stored_as(node))
+                if node == "Citizen" and not prefix:  # the table has them all, with nulls for those without a label
+                    stale.remove(actors)
+                for label in stale:
+                    _clear(tx, label, table.columns[1:])
+                _set(tx, stored_as(node), table)
             if not prefix:
                 _summarise(tx, result, run["id"], actors)
                 for node, table in result.tallies.items():
@@ -93,6 +99,13 @@ def label_late_posts(tx: Transaction, messages: list[str]) -> None:
     ).consume()
 
 
+def _once_labelled(tx: Transaction, method: str, saved_as: str | None) -> set[str]:
+    """The kinds of node that the method's earlier runs under this name have grouped."""
+    cypher = """MATCH (f:Fit {method: $method})-[:PART_OF]->(r) WHERE coalesce(r.savedAs, '') = coalesce($name, '')
+        RETURN DISTINCT CASE WHEN f.on <> 'Citizen' THEN f.on ELSE coalesce(r.actors, 'Citizen') END"""
+    return set(tx.run(cypher, method=method, name=saved_as).value())
+
+
 def _clear(tx: Transaction, node: str, names: list[str]) -> None:
     tx.run(
         f"MATCH (n:{node}) WHERE n.{names[0]} IS NOT NULL REMOVE {', '.join(f'n.{name}' for name in names)}"
@@ -110,15 +123,15 @@ def _set(tx: Transaction, node: str, table: pl.DataFrame) -> None:
 
 
 def _summarise(tx: Transaction, result: Result, run: str, actors: str) -> None:
-    summary = result.summary_label
-    tx.run(f"MATCH (g:{summary}) DETACH DELETE g").consume()
+    summary = METHODS[result.method].summary
     tx.run("MATCH (f:Fit {method: $method, current: true}) SET f.current = false", method=result.method).consume()
-    tx.run(
-        f"""MATCH (r:Run {{id: $run}}) UNWIND $groups AS properties
-        CREATE (g:{summary})-[:FOUND_BY]->(r) SET g = properties""",
-        run=run,
-        groups=result.groups,
-    ).consume()
+    for label, nodes in {summary: result.groups, **result.companions}.items():
+        tx.run(f"MATCH (g:{label}) DETACH DELETE g").consume()
+        tx.run(
+            f"MATCH (r:Run {{id: $run}}) UNWIND $nodes AS own CREATE (g:{label})-[:FOUND_BY]->(r) SET g = own",
+            run=run,
+            nodes=nodes,
+        ).consume()
     for kind, edges in result.edges.items():
         tx.run(
             f"""UNWIND $edges AS edge MATCH (a:{summary} {{id: edge.from}}), (b:{summary} {{id: edge.to}})
@@ -137,10 +150,12 @@ def _fit(result: Result, measures: pl.DataFrame) -> dict[str, Any]:
         for column in table
         if node != "Post" and column.name not in _NOT_KEPT
     }
-    rows["Citizen.pagerank"] = measures["pagerank"].cast(pl.Float32).to_numpy()
+    if result.on == "Citizen":
+        rows["Citizen.pagerank"] = measures["pagerank"].cast(pl.Float32).to_numpy()
     groups = [group for group in result.groups if group["size"]]
     return {
         "method": result.method,
+        "on": result.on,
         "settings": json.dumps(result.settings),
         "diagnostics": json.dumps(result.diagnostics),
         "model": pack(result.model),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from ..errors import DatabaseError
+from ..methods import SUMMARIES
 from .connection import Database
 
 T = TypeVar("T")
@@ -12,7 +13,7 @@ FORMAT = 3
 MARKER = "(marker:FactionGraph {id: 'marker'})"
 KEYED = (
     *("FactionGraph", "Citizen", "Message", "Thread", "Wall", "Entity", "Site", "Handle"),
-    *("Import", "Run", "Fit", "Faction", "Cluster", "Community", "MessageVersions", "CitizenFacts", "Erasure"),
+    *("Import", "Run", "Fit", *SUMMARIES, "MessageVersions", "CitizenFacts", "Erasure"),
 )
 _INDEXED = (
     *(("Citizen", "name"), ("Citizen", "handle"), ("Message", "awaitsParent"), ("Thread", "unsettled")),

@@ -13,7 +13,11 @@ _COMMONEST = 40
 
 def groups(db: Database, label: str) -> list[dict[str, Any]]:
     cypher = f"MATCH (g:{label}) WHERE g.size > 0 WITH g ORDER BY g.size DESC, g.id RETURN collect(properties(g))"
-    return plain(db.column(cypher))
+    return [{"of": "citizens"} | group for group in plain(db.column(cypher))]
+
+
+def companions(db: Database, label: str) -> list[dict[str, Any]]:
+    return db.column(f"MATCH (n:{label}) WITH n ORDER BY n.id RETURN collect(properties(n))")
 
 
 def citizens(db: Database, actors: str, label: str) -> pl.DataFrame:

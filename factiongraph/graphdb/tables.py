@@ -1,10 +1,12 @@
 """The graph as plain tables, with whatever properties its nodes have."""
 
 import json
+import re
 from typing import Any
 
 import polars as pl
 
+from ..methods import DEFAULTS, METHODS
 from . import export
 from .connection import Database
 from .query import plain
@@ -13,8 +15,20 @@ _BOOKKEEPING = {
     *("handle", "factionAnswer", "importNames", "importLists", "importClaims", "imports", "names", "quotedFrom"),
     *("awaitsParent", "threadInferred", "inferred", "unsettled", "addressed", "parentId", "createdAt", "editedAt"),
 }
-_FIRST = ("id", "name", "title", "faction", "factionName", "factionConfidence", "cluster", "community")
-_GROUPS = {"factions": "Faction", "clusters": "Cluster", "communities": "Community"}
+_FIRST = (
+    "id",
+    "name",
+    "title",
+    "faction",
+    "factionName",
+    "factionConfidence",
+    *(method.label for method in METHODS.values()),
+)
+_GROUPS = {
+    method.plural if method.default else re.sub("(?<=.)(?=[A-Z])", "-", label).lower() + "s": label
+    for method in METHODS.values()
+    for label in (method.summary, *method.companions)
+}
 _WALL = "[(n)-[:ON_WALL]->(w) | w.name][0]"
 _JOINED = {  # a table's label, and the columns that are no property of its nodes
     "citizens": ("Citizen", {}),
@@ -33,6 +47,13 @@ _JOINED = {  # a table's label, and the columns that are no property of its node
     "entities": ("Entity", {}),
 }
 NAMES = (*_JOINED, *_GROUPS, "mentions")
+
+
+def held(db: Database) -> list[str]:
+    """The tables, less those of methods that are no default and were not run."""
+    usual = [METHODS[name].summary for name in DEFAULTS]
+    absent = [n for n, label in _GROUPS.items() if label not in usual and not db.read(f"MATCH (g:{label}) RETURN 1")]
+    return [name for name in NAMES if name not in absent]
 
 
 def table(db: Database, name: str) -> pl.DataFrame:

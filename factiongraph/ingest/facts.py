@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from ..errors import InputError
+from ..methods import BY_LABEL
 from ..records import EXTRA_PREFIX, Account, Scalar
 from . import extras, identity
 from .cells import whole_ids
@@ -30,8 +31,8 @@ WHO = (
     "node",
 )
 _OURS = re.compile(
-    r"id|name|handle|importNames|importLists|messageCount|pagerank|participation|withinDegree|tieWeight|attentionRatio|favouriteWall|stbmGroup|fiedlerSide"
-    r"|textCluster|previousFaction|(.*_)?(faction|cluster|community)([A-Z].*)?|\d.*"
+    r"id|name|handle|importNames|importLists|messageCount|pagerank|participation|withinDegree|tieWeight|attentionRatio|favouriteWall"
+    rf"|previousFaction|(.*_)?({'|'.join(BY_LABEL)})([A-Z].*)?|\d.*"
 )
 
 

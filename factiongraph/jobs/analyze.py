@@ -4,31 +4,30 @@ import json
 import secrets
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from importlib import metadata
 
 from ..analytics import keywords
 from ..errors import InputError, TooLittleData, require_choice
 from ..findings import Findings
-from ..graphdb import export, fits, publish, query, schema
+from ..graphdb import fits, publish, query, schema
 from ..graphdb.connection import Database
 from ..graphdb.lease import Writer
 from ..ingest.members import Members
+from ..methods import DEFAULTS, METHODS
 from ..progress import Progress
 from ..records import Corpus, Result
-from ..settings import Settings
-from . import checks, clusters, communities, factions, lineage, privacy, study
+from ..settings import Settings, read_by
+from . import checks, lineage, methods, privacy, study
 from .slices import Slice
 
-# A method is a module with `estimator(settings)` and `run(study, settings)`. They run in this order.
-METHODS = {"pairgraphtext": clusters, "similarity": communities, "factions": factions}
 _LEAST_CITIZENS, _LEAST_ROWS = 4, 6
 _LIBRARIES = ("factiongraph", "numpy", "scipy", "scikit-learn", "scikit-network", "spacy", "neo4j")
 
 
 @dataclass
 class Request:
-    """With no `methods`, all run for which there is evidence. `fresh` takes nothing over from earlier runs."""
+    """With no `methods`, the defaults run that have evidence. `fresh` takes nothing over from earlier runs."""
 
     methods: Sequence[str] = ()
     settings: Settings = field(default_factory=Settings)
@@ -46,30 +45,38 @@ class Request:
         require_choice("keyword score", self.settings.keyword_score, keywords.SCORES)
         if not 0 <= self.settings.seed < 2**32:
             raise InputError(f"The seed must be from 0 to {2**32 - 1}, not {self.settings.seed}.")
-        for module in METHODS.values():
-            module.estimator(self.settings).check_settings()
+        self.settings.of(self.methods)
+        for method in self.chosen:
+            methods.module(method).estimator(self.settings).check_settings()
+
+    @property
+    def chosen(self) -> list[str]:
+        """In the order of fitting."""
+        first, *others = METHODS
+        return [method for method in (*others, first) if method in (self.methods or DEFAULTS)]
 
 
 def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
     db, settings, part = writer.db, request.settings, request.part
-    counts, actors = query.counts(db), export.actors(db)
+    counts, actors = query.counts(db), query.actors(db)
     if actors == "Wall":
         counts["citizens"] = counts["walls"]
-    _require_enough(counts, settings)
-    data = study.read(db, progress, writer=writer, comments_only=settings.comments_only, seed=settings.seed, part=part)
+    _require_enough(counts, request)
+    learner = writer if set(request.chosen) & set(DEFAULTS) else None  # the other methods make no use of names
+    data = study.read(db, progress, writer=learner, comments_only=settings.comments_only, seed=settings.seed, part=part)
     counts["entities"] = len(data.corpus.entities)
     if not part.whole:
-        _require_enough(counts := _counts(data.corpus), settings)
+        _require_enough(counts := _counts(data.corpus), request)
     if known := request.known:
         known.forms = privacy.forms(db, list(known.classes))
         data.known = known.match(data.matrices.citizens, data.corpus.citizens["name"].to_list())
         if absent := len(known) - len(data.known):
             where = "graph" if part.whole else "slice"
             progress.notice(f"{absent:,} of the {len(known):,} members in {known.file} are not in the {where}.")
-    recorded = json.dumps({name: str(v) if v == float("inf") else v for name, v in asdict(settings).items()})
+    recorded = json.dumps({name: str(v) if v == float("inf") else v for name, v in settings.of(request.chosen).items()})
     data.number = fits.next_number(db)
     if not request.fresh:
-        for method in request.methods or METHODS:
+        for method in request.chosen:
             data.lineages[method] = lineage.read(db, method, recorded, part.save_as, part.whole)
     results, passed_over = _fit(data, request, progress)
     with progress.step("Checking the groups"):
@@ -107,32 +114,33 @@ def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
 def again(db: Database) -> list[Request]:
     """What gave the current labels, with its settings and known members: a request for each run. Else the defaults."""
     runs: dict[str, list[dict]] = {}
-    for fit in fits.about(db, current=True):
+    for fit in (current := fits.about(db, current=True)):
         runs.setdefault(fit["run"], []).append(fit)
     requests = []
     for own in runs.values():
-        methods, recorded = [fit["method"] for fit in own], json.loads(own[0]["runSettings"])
-        settings = Settings(**recorded | {"text_weight": float(recorded["text_weight"])})
-        known = fits.known_members(db) if "factions" in methods else {}
-        every = own[0]["allMethods"] and len(runs) == 1
+        names, recorded = [fit["method"] for fit in own], json.loads(own[0]["runSettings"])
+        recorded = {name: value for name, value in recorded.items() if name in read_by([*DEFAULTS, *names])}
+        recorded["text_weight"] = float(recorded["text_weight"])
+        known = fits.known_members(db) if "factions" in names else {}
+        every = own[0]["allMethods"] and len({fit["run"] for fit in current if fit["method"] in DEFAULTS}) == 1
         members = Members("the last run", known) if known else None
-        requests.append(Request(() if every else methods, settings, members, quick=bool(own[0]["quick"])))
+        requests.append(Request(() if every else names, Settings(**recorded), members, quick=bool(own[0]["quick"])))
     return requests or [Request()]
 
 
 def _fit(data: study.Study, request: Request, progress: Progress) -> tuple[dict[str, Result], dict[str, str]]:
     """The results, and what each method that has none lacks."""
     results, passed_over = {}, {}
-    for method, module in METHODS.items():
-        if method in (request.methods or METHODS):
-            try:
-                with progress.step(f"Fitting {method}"):
-                    results[method] = module.run(data, request.settings)
-            except TooLittleData as lack:
-                passed_over[method] = str(lack)
+    for method in request.chosen:
+        try:
+            with progress.step(f"Fitting {method}"):
+                results[method] = methods.module(method).run(data, request.settings)
+        except TooLittleData as lack:
+            passed_over[method] = str(lack)
     if passed_over and (request.methods or not any(result.groups for result in results.values())):
         lacks = "\n".join(f"  {method}: {lack}" for method, lack in passed_over.items())
-        raise TooLittleData(f"Too little data to find groups.\n{lacks}\nIngest more, or ask for fewer groups with --k.")
+        fewer = ", or ask for fewer groups with --k" * bool(set(passed_over) & set(DEFAULTS))
+        raise TooLittleData(f"Too little data to find groups.\n{lacks}\nNo label was changed. Ingest more{fewer}.")
     return results, passed_over
 
 
@@ -141,7 +149,8 @@ def _counts(corpus: Corpus) -> dict[str, int]:
     return {name: len(getattr(corpus, name)) for name in tables} | {"links": sum(m.nnz for m in corpus.links.values())}
 
 
-def _require_enough(counts: dict[str, int], settings: Settings) -> None:
+def _require_enough(counts: dict[str, int], request: Request) -> None:
+    settings = request.settings
     if not counts["messages"] + counts["links"]:
         if counts["citizens"]:
             raise TooLittleData(
@@ -149,6 +158,8 @@ def _require_enough(counts: dict[str, int], settings: Settings) -> None:
                 "cluster.\nWhat was loaded is kept. Add some, and analyze again."
             )
         raise TooLittleData("The graph is empty. Give a file to analyze: factiongraph analyze FILE")
+    if settings.grain in ("thread", "wall") and not set(request.chosen) & set(DEFAULTS):
+        return
     if counts["messages"] and not counts["citizens"]:
         raise TooLittleData("No message has an author. Load the file again with --map author=COLUMN.")
     if counts["citizens"] < _LEAST_CITIZENS or counts["messages"] + counts["links"] < _LEAST_ROWS:

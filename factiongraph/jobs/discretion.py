@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from ..ingest.references import squeezed
-from .overview import Found, Overview
+from ..records import Found
+from .overview import Overview
 
 OFTEN, VERY_OFTEN = 5, 25  # citizens who mention a name; and one that is part of a citizen's name
 _PERSONAL = ("leaders", "central-conversations", "contested-threads")
@@ -32,15 +33,19 @@ def without_citizens(overview: Overview) -> Overview:
         least = VERY_OFTEN if parts.issuperset(re.findall(r"[^\W\d_]{2,}", name.casefold())) else OFTEN
         return authors >= least and word(name) and all(word(part) or authors >= VERY_OFTEN for part in name.split())
 
-    def group(own: dict[str, Any]) -> dict[str, Any]:
+    def worded(own: dict[str, Any]) -> dict[str, Any]:
         kept = {key: list(filter(word, own.get(key, ()))) for key in ("keywords", "threadKeywords")}
         name = own["name"] if own.get("named") else ", ".join(kept["keywords"][:3]) or f"group {own['id']}"
-        walls, kept["nicknames"] = [_wall(wall) for wall in own["walls"]], []
-        return own | kept | {"name": name, "names": list(filter(entity, own["names"])), "walls": walls}
+        return own | kept | {"name": name, "nicknames": []}
+
+    def group(own: dict[str, Any]) -> dict[str, Any]:
+        return worded(own) | {"names": list(filter(entity, own["names"])), "walls": list(map(_wall, own["walls"]))}
 
     def found(each: Found) -> Found:
         changed = {"callResponse": [], "walls": list(map(_wall, each.diagnostics.get("walls", ())))}
-        return replace(each, groups=list(map(group, each.groups)), diagnostics=each.diagnostics | changed)
+        companions = {label: list(map(worded, nodes)) for label, nodes in each.companions.items()}
+        groups = list(map(group, each.groups))
+        return replace(each, groups=groups, companions=companions, diagnostics=each.diagnostics | changed)
 
     kept = {
         "entities-by-faction": [row for row in answers["entities-by-faction"] if entity(row["name"])],

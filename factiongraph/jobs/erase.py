@@ -123,7 +123,7 @@ class Plan:
         db, own, screen = writer.db, self._own, self.screen
         languages = {code for run in fits.runs(db) for code in run.get("languages", ())}
         traces = Traces(self.words, languages, screen.id)
-        traces.clear_runs(writer, self.id)
+        traces.clear_runs(writer, self.id, own["messages"])
 
         held = entities.stored(db)
         theirs = {entity.id for entity in held if is_entity(self.words, entity.id, entity.aliases)}

@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..graphdb import query
 from ..graphdb.connection import Database
 from ..ingest.members import Members
-from ..records import LABELS
+from ..methods import BY_LABEL
 from ..tabular import Tabular
 from . import privacy
 
@@ -45,7 +45,7 @@ def evaluate(db: Database, truth: Members, properties: list[str]) -> list[Evalua
     """With no `properties`, score each method's label that the graph holds."""
     evaluations = []
     truth.forms = truth.forms or privacy.forms(db, list(truth.classes))
-    for name in properties or LABELS.values():
+    for name in properties or BY_LABEL:
         rows = query.citizen_property(db, name)
         if any(isinstance(value, list) for _, _, value in rows):
             raise InputError(f"{name} holds lists, so it is no label.")

@@ -11,7 +11,6 @@ import polars as pl
 from scipy import sparse
 
 from ..errors import InputError, TooLittleData, require_choice
-from ..graphdb import export as stored
 from ..graphdb import query, schema, tables
 from ..graphdb.connection import Database
 from ..progress import Progress
@@ -90,7 +89,8 @@ class _Source:
             yield f"network.{format}", lambda path: networks.write(path, format, self._nodes, self._ties)
         else:
             yield from (
-                (f"{name}.{format}", partial(self._write, name, format)) for name in ([table] if table else TABLES)
+                (f"{name}.{format}", partial(self._write, name, format))
+                for name in ([table] if table else [*tables.held(self._db), "ties"])
             )
 
     def _write(self, name: str, format: str, path: Path) -> None:
@@ -118,7 +118,7 @@ class _Source:
 
     @cached_property
     def _nodes(self) -> pl.DataFrame:
-        return tables.table(self._db, "walls" if stored.actors(self._db) == "Wall" else "citizens")
+        return tables.table(self._db, "walls" if query.actors(self._db) == "Wall" else "citizens")
 
     @cached_property
     def _ties(self) -> pl.DataFrame:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import polars as pl
 from scipy import sparse
 
@@ -41,9 +40,7 @@ def word_ids(matrices: Matrices) -> list[str]:
 
 def tie_graph(matrices: Matrices) -> sparse.csr_array:
     """What pairGraphText reads in place of A, where threads do not tell citizens apart."""
-    ties = matrices.all_ties()
-    ties = ties + ties.T
-    return linalg.with_data(ties, np.log1p(ties.data))
+    return linalg.damped(matrices.all_ties())
 
 
 def for_communities(matrices: Matrices, parts: list[str]) -> dict[str, tuple[sparse.csr_array, str]]:

@@ -9,7 +9,7 @@ import polars as pl
 from ..analytics import lasting
 from ..graphdb import fits
 from ..graphdb.connection import Database
-from ..records import LABELS
+from ..methods import METHODS
 
 
 @dataclass
@@ -50,11 +50,11 @@ def read(db: Database, method: str, settings: str, saved_as: str | None, whole: 
 
 
 def labels_of(db: Database, fit: dict[str, Any]) -> dict[str, pl.DataFrame]:
-    results, label = fits.labels(db, fit), LABELS[fit["method"]]
+    results, label = fits.labels(db, fit), METHODS[fit["method"]].label
     return {
         node: pl.DataFrame(
             {"id": pl.Series(results[f"{node}.id"], dtype=pl.String), "label": results[f"{node}.{label}"]}
         ).with_columns(pl.col("label").fill_nan(None).cast(pl.Int64))
-        for node in ("Citizen", "Thread")
+        for node in fits.GROUPED
         if f"{node}.id" in results
     }

@@ -12,7 +12,8 @@ from scipy import sparse
 from ..graphdb import entities, fits
 from ..graphdb.connection import Database
 from ..ingest.matcher import EntityMatcher
-from ..records import LABELS, Entity
+from ..methods import METHODS
+from ..records import Entity
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Model:
     @cached_property
     def labels(self) -> np.ndarray:
         """Each fitted citizen's label, and a last -1 for everyone else."""
-        return np.append(np.nan_to_num(self.results[f"Citizen.{LABELS[self.method]}"], nan=-1).astype(int), -1)
+        return np.append(np.nan_to_num(self.results[f"Citizen.{METHODS[self.method].label}"], nan=-1).astype(int), -1)
 
     @cached_property
     def matcher(self) -> EntityMatcher:

@@ -15,21 +15,10 @@ from ..analytics import positions
 from ..errors import TooLittleData
 from ..graphdb import fits, query, schema, summaries
 from ..graphdb.connection import Database
-from ..records import LABELS
+from ..methods import METHODS
+from ..records import Found
 from . import status
 from .library import Rows, ask
-
-
-@dataclass
-class Found:
-    """One method's current fit."""
-
-    method: str
-    label: str
-    run: dict[str, Any]
-    groups: Rows  # the largest first
-    settings: dict[str, Any]
-    diagnostics: dict[str, Any]
 
 
 @dataclass
@@ -68,14 +57,15 @@ def current(db: Database) -> list[Found]:
     about, runs = {fit["method"]: fit for fit in fits.about(db, current=True)}, {r["id"]: r for r in fits.runs(db)}
     return [
         Found(
-            method,
-            label,
+            name,
+            fit["on"],
             runs[fit["run"]],
-            summaries.groups(db, label.title()),
+            summaries.groups(db, method.summary),
+            {label: summaries.companions(db, label) for label in method.companions},
             **fits.contents(db, fit["id"], "settings", "diagnostics"),
         )
-        for method, label in LABELS.items()
-        if (fit := about.get(method))
+        for name, method in METHODS.items()
+        if (fit := about.get(name))
     ]
 
 
@@ -94,10 +84,11 @@ def _read(db: Database) -> Overview:
     with ThreadPoolExecutor(1) as pool:  # the server answers while the map is laid out
         asked = {name: pool.submit(partial(ask, db, name, **given)) for name, given in questions.items()}
         citizens = summaries.citizens(db, lead.run.get("actors") or "Citizen", lead.label)
-        points = _points(db, lead, citizens)
+        points = _points(db, lead, citizens) if lead.on == "Citizen" else []
         answers = {name: rows.result() for name, rows in asked.items()}
     imports = query.imports(db)
     named = [name for each in found for group in each.groups for name in group["names"]]
+    nodes = [node for each in found for own in (each.groups, *each.companions.values()) for node in own]
     return Overview(
         found,
         answers,
@@ -106,9 +97,9 @@ def _read(db: Database) -> Overview:
         sum((Counter(json.loads(item.get("skipped", "{}"))) for item in imports), Counter()),
         len(imports),
         next(run["changed"] for run in status.status(db)["runs"] if run["method"] == lead.method),
-        citizens["group"].null_count(),
+        citizens["group"].null_count() if lead.on == "Citizen" else 0,
         dict(citizens.select("id", "name").iter_rows()),
-        summaries.nicknames(db) + [word for each in found for g in each.groups for word in g.get("nicknames", ())],
+        summaries.nicknames(db) + [word for node in nodes for word in node.get("nicknames", ())],
     )
 
 

@@ -17,8 +17,9 @@ from ..analytics.factions.frozen import FrozenFactions, Observed
 from ..graphdb import context, fits, publish
 from ..graphdb.connection import Transaction
 from ..graphdb.lease import Writer
+from ..methods import METHODS
 from ..progress import Progress
-from ..records import LABELS, Verdict, batches
+from ..records import Verdict, batches
 from . import excerpt, features, reasons
 from .excerpt import Excerpt
 from .models import Model, Models
@@ -53,12 +54,13 @@ def place(writer: Writer, models: Models, touched: Touched | None, progress: Pro
             writer.commit(partial(publish.count_messages, citizens=part))
         for part in touched.messages() if touched else ():
             writer.commit(partial(publish.label_late_posts, messages=part))
+        current = [fit for fit in current if fit["method"] in _PLACERS]
         usable = [(fit, model) for fit in current if fit["groupIds"] and (model := models.get(db, fit)).can_place]
         if len(usable) < sum(bool(fit["groupIds"]) for fit in current):
             progress.notice("Some labels are from a run that stored no model for newcomers. The next analyze will.")
-        labels = [LABELS[model.method] for _, model in usable]
+        labels = [METHODS[model.method].label for _, model in usable]
         new = context.unfitted(db, "Citizen", citizens, labels)
-        on_threads = [LABELS[model.method] for _, model in usable if "thread_ids" in model.arrays]
+        on_threads = [METHODS[model.method].label for _, model in usable if "thread_ids" in model.arrays]
         new_threads = context.unfitted(db, "Thread", threads, on_threads)
         people, places = (sorted(set[str]().union(*found.values())) for found in (new, new_threads))
         reader = max((model for _, model in usable), key=lambda m: ("aliases" in m.arrays, m.number), default=None)
@@ -68,7 +70,7 @@ def place(writer: Writer, models: Models, touched: Touched | None, progress: Pro
             some = Subjects(people[start : start + _AT_ONCE], places[start : start + _AT_ONCE])
             seen, found = excerpt.build(db, context.evidence(db, *some), reader), []
             for fit, model in usable:
-                label = LABELS[model.method]
+                label = METHODS[model.method].label
                 wanted = Subjects(
                     [id for id in some.citizens if id in new[label]],
                     [id for id in some.threads if id in new_threads.get(label, ())],

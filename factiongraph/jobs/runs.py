@@ -12,7 +12,7 @@ from ..errors import InputError, require_choice
 from ..graphdb import fits, query
 from ..graphdb.connection import Database
 from ..graphdb.lease import Writer
-from ..records import LABELS
+from ..methods import BY_LABEL, METHODS
 from ..tabular import Tabular
 from . import lineage
 
@@ -52,13 +52,15 @@ def listing(db: Database) -> list[dict[str, Any]]:
 def compare(db: Database, old: str | int, new: str | int | None, methods: list[str]) -> list[Comparison]:
     """Without `new`, each method's current run."""
     for method in methods:
-        require_choice("method", method, tuple(LABELS))
+        require_choice("method", method, tuple(METHODS))
     history = fits.about(db)
     before = _fits_of(history, old)
     after = {fit["method"]: fit for fit in history if fit["current"]} if new is None else _fits_of(history, new)
-    if not (shared := [method for method in methods or LABELS if method in before and method in after]):
+    before, after = ({name: fit for name, fit in run.items() if fit["on"] == "Citizen"} for run in (before, after))
+    if not (shared := [method for method in methods or METHODS if method in before and method in after]):
         raise InputError(
-            f"Those runs have no method in common{' of those asked for' * bool(methods)}. See: factiongraph runs"
+            f"Those runs have no method in common{' of those asked for' * bool(methods)} that groups citizens. "
+            "See: factiongraph runs"
         )
     names = {id: name for id, name, _ in query.citizen_property(db, "id")}
     return [_compare(db, before[method], after[method], names) for method in shared]
@@ -97,7 +99,7 @@ def _compare(db: Database, old: dict[str, Any], new: dict[str, Any], names: dict
         for id, source, target in rows.filter(both & ~stayed).iter_rows()
     ]
     return Comparison(
-        LABELS[new["method"]],
+        METHODS[new["method"]].label,
         old["run"],
         new["run"],
         int(stayed.sum()),
@@ -124,11 +126,11 @@ def _mostly_from(source: np.ndarray, target: np.ndarray) -> dict[int, list[int]]
 
 def rename(writer: Writer, label: str, group: int | str, name: str) -> str:
     """`group` is an id or a name. Returns the name that it had."""
-    require_choice("kind of group", label, tuple(LABELS.values()))
+    require_choice("kind of group", label, tuple(BY_LABEL))
     name = " ".join(name.split())
     if not 0 < len(name) <= _LONGEST_NAME:
         raise InputError(f"A name has from 1 to {_LONGEST_NAME} characters.")
-    fit = next((fit for fit in fits.about(writer.db, current=True) if LABELS[fit["method"]] == label), None)
+    fit = next((fit for fit in fits.about(writer.db, current=True) if METHODS[fit["method"]].label == label), None)
     if not fit or not fit["groupIds"]:
         raise InputError(f"The graph has no {label} to name. Run analyze first.")
     groups = dict(zip(fit["groupIds"], fit["groupNames"], strict=True))
@@ -138,5 +140,5 @@ def rename(writer: Writer, label: str, group: int | str, name: str) -> str:
         raise InputError(f"There is no one {label} {group!r}. Give one of these ids:{listed}")
     if other := [id for id in groups if groups[id] == name and id != found[0]]:
         raise InputError(f"The {label} {other[0]} is already called {name!r}. Rename that one first.")
-    writer.commit(partial(fits.rename, fit=fit, summary=label.title(), id=found[0], name=name))
+    writer.commit(partial(fits.rename, fit=fit, summary=BY_LABEL[label].summary, id=found[0], name=name))
     return groups[found[0]]

@@ -45,7 +45,7 @@ def answers(study: Study, model: FactionModel, ids: np.ndarray) -> list[dict[str
     over_chance = ties * ties.sum() * inverse(np.outer(ties.sum(axis=1), ties.sum(axis=0)))
     if model.mixing_:
         over_chance = model.mixing_[max(model.mixing_, key=lambda kind: model.shares_.get(kind, 0))]
-    return _pairs(ids, ids, replies=answered, ties=ties.round(3), overChance=over_chance.round(3))
+    return pairs(ids, ids, replies=answered, ties=ties.round(3), overChance=over_chance.round(3))
 
 
 def comments_in(
@@ -53,12 +53,13 @@ def comments_in(
 ) -> list[dict[str, Any]]:
     """From each cluster of citizens to each of threads."""
     comments = (membership(rows) @ study.comments @ membership(columns).T).toarray().astype(int)
-    return _pairs(ids[0], ids[1], comments=comments, psi=np.array(psi))
+    return pairs(ids[0], ids[1], comments=comments, psi=np.array(psi))
 
 
-def _pairs(sources: np.ndarray, targets: np.ndarray, **tables: np.ndarray) -> list[dict[str, Any]]:
+def pairs(sources: np.ndarray, targets: np.ndarray, **tables: np.ndarray) -> list[dict[str, Any]]:
+    """An edge from each group to each, given their ids, with a property from each table."""
     return [
-        {"from": source, "to": target, "properties": {name: table[a, b].item() for name, table in tables.items()}}
+        {"from": source, "to": target, "properties": {name: table[a, b].tolist() for name, table in tables.items()}}
         for a, source in enumerate(sources[:-1].tolist())
         for b, target in enumerate(targets[:-1].tolist())
     ]

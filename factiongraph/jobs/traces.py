@@ -15,10 +15,11 @@ from ..graphdb.lease import Writer
 from ..ingest import language, references
 from ..ingest.names import fold
 from ..ingest.screens import ERASED
+from ..methods import SUMMARIES
 from ..records import Verdict
 
 _WORDS = ("features", "spellings", "stems", "sites", "entities")
-_THREADS = ("threads", "Thread.id")
+_IDS = ("threads", "Thread.id", "Wall.id")
 _DERIVED = re.compile(r"(.*_)?factionName|factionAnswer|favouriteWall")
 
 
@@ -41,10 +42,14 @@ class Traces:
             return [self.scrub(item) for item in value]
         return self._pattern.sub(ERASED, value) if isinstance(value, str) else value
 
-    def clear_runs(self, writer: Writer, citizen: str) -> None:
+    def clear_runs(self, writer: Writer, citizen: str, messages: Iterable[str]) -> None:
+        theirs = {"Citizen": {citizen}, "Message": set(messages)}
         for fit in fits.about(writer.db):
             stored = fits.contents(writer.db, fit["id"], "model", "results", "diagnostics")
-            kept = np.flatnonzero([id != citizen for id in stored["results"]["Citizen.id"]])
+            kept = {
+                node: np.flatnonzero([id not in gone for id in stored["results"].get(f"{node}.id", ())])
+                for node, gone in theirs.items()
+            }
             properties: dict[str, Any] = {part: pack(self._arrays(stored[part], kept)) for part in ("model", "results")}
             diagnostics = {
                 k: self.scrub(v) if k in ("callResponse", "walls", "remarks") else v
@@ -65,20 +70,20 @@ class Traces:
                 return verdict._replace(reasons=self.scrub(verdict.reasons)).dump()
             return self.scrub(value) if _DERIVED.fullmatch(key) else value
 
-        for label in ("Faction", "Cluster", "Community"):
+        for label in SUMMARIES:
             erasures.sweep(tx, label, self.forms, summary)
         erasures.sweep(tx, "Citizen", self.forms, citizen)
         for label in ("Import", "Run"):
             erasures.sweep(tx, label, self.forms, lambda key, v: self.scrub(v) if key in ("file", "scope") else v)
 
-    def _arrays(self, arrays: dict[str, Any], kept: np.ndarray) -> dict[str, Any]:
+    def _arrays(self, arrays: dict[str, Any], kept: dict[str, np.ndarray]) -> dict[str, Any]:
         cleared = {}
         for key, value in arrays.items():
-            if key.startswith("Citizen."):
-                value = [value[row] for row in kept] if isinstance(value, list) else value[kept]
+            if (rows := kept.get(key.partition(".")[0])) is not None:
+                value = [value[row] for row in rows] if isinstance(value, list) else value[rows]
             if key in _WORDS or key == "Citizen.factionName":
                 value = self.scrub(value)
-            elif key in _THREADS:
+            elif key in _IDS:
                 value = list(map(self._new_id, value))
             elif key == "aliases":
                 value = [entity for entity in value if self.scrub(entity) == entity]

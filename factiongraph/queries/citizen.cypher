@@ -7,5 +7,6 @@ MATCH (c:Citizen) WHERE c.name = who OR c.id = who
 RETURN c.id AS citizen, c.name AS name, c.faction AS faction, c.factionName AS factionName,
   c.factionConfidence AS confidence, c.factionBasis AS basis, c.cluster AS cluster, c.community AS community,
   COUNT { (c)-[:WROTE]->() } AS messages, COUNT { (c)-[:LINKS_TO]-() } AS links, c.favouriteWall AS favouriteWall,
-  c.pagerank AS pagerank, c.participation AS participation
+  c.pagerank AS pagerank, c.participation AS participation,
+  c.stbmGroup AS stbmGroup, c.fiedlerSide AS fiedlerSide, c.textCluster AS textCluster
 ORDER BY citizen

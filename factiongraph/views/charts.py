@@ -14,8 +14,10 @@ import numpy as np
 from matplotlib import colors, dates, patheffects, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle, FancyArrowPatch, Patch
+from scipy.cluster import hierarchy
 
-from .palette import GREY, INK, Look
+from .palette import COLOURS, GREY, INK, NEUTRAL, Look
 
 P = ParamSpec("P")
 
@@ -200,4 +202,85 @@ def timeline(starts: Sequence[date], counts: np.ndarray, looks: Sequence[Look], 
     below.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     figure.align_ylabels()
     _legend(figure, areas, [look.name for look in looks])
+    return figure
+
+
+@_svg
+def choice(points: Sequence[Sequence[float]], titles: tuple[str, str]) -> Figure:
+    """A score for each number that was tried. The highest is filled."""
+    figure, axes = _figure(2.5)
+    numbers, scores = np.transpose(points)
+    axes.plot(numbers, scores, color=GREY, zorder=1)
+    axes.scatter(numbers, scores, 40, np.where(scores == scores.max(), NEUTRAL, "white"), edgecolors=NEUTRAL)
+    axes.set(xlabel=titles[0], ylabel=titles[1], xticks=numbers)
+    return figure
+
+
+@_svg
+def ranked(values: Sequence[float], looks: Sequence[Look]) -> Figure:
+    figure, axes = _figure(2.9)
+    places, handles = np.linspace(0, 1, len(values)), {}
+    axes.axhline(0, color=GREY, lw=0.8)
+    for look in sorted(set(looks)):
+        own = np.array([each == look for each in looks])
+        handles[look.name] = axes.scatter(places[own], np.array(values)[own], 14, look.colour, marker=look.shape, lw=0)
+    axes.set(xlabel="Rank", ylabel="Value")
+    axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
+    _legend(figure, list(handles.values()), list(handles))
+    return figure
+
+
+@_svg
+def dendrogram(linkage: Sequence[Sequence[float]], sizes: Sequence[int], looks: Sequence[Look]) -> Figure:
+    """Each leaf is a branch, with its size. A line has a group's colour as far as all below it is in that group."""
+    figure, axes = _figure(1.1 + 0.17 * len(sizes))
+    colours = [look.colour for look in looks]
+    for left, right, *_ in linkage:
+        colours.append(colours[int(left)] if colours[int(left)] == colours[int(right)] else GREY)
+    drawn = hierarchy.dendrogram(
+        np.array(linkage),
+        ax=axes,
+        orientation="right",
+        link_color_func=colours.__getitem__,
+        leaf_font_size=8,
+        labels=[f"{size:,}" for size in sizes],
+    )
+    axes.scatter(
+        [0] * len(sizes), axes.get_yticks(), 22, [colours[n] for n in drawn["leaves"]], zorder=3, clip_on=False
+    )
+    axes.tick_params(axis="y", pad=6)
+    axes.spines["left"].set_visible(False)
+    axes.set(xlabel="Ward's distance", ylabel="Branches, with their sizes")
+    shown = sorted(set(looks))
+    _legend(figure, [Patch(color=look.colour) for look in shown], [look.name for look in shown])
+    return figure
+
+
+@_svg
+def network(
+    ids: Sequence[int], sizes: Sequence[int], weights: np.ndarray, kinds: np.ndarray, names: Sequence[str]
+) -> Figure:
+    """Groups on a circle. Each arrow is as wide as its weight, and has the colour of its kind, which `names` name."""
+    figure, axes = _figure(4.6 + 0.1 * min(len(names), len(COLOURS)))
+    turns = np.pi * (0.75 - 2 * np.arange(len(ids)) / len(ids))
+    places = np.c_[np.cos(turns), np.sin(turns)]
+    radii = (0.12 + 0.12 * np.sqrt(np.array(sizes) / max(sizes))) * min(1, 8 / len(ids))
+    discs = [Circle(place, r, fc="#eef0f3", ec=INK, lw=0.8, zorder=3) for place, r in zip(places, radii, strict=True)]
+    for disc, place, id, size in zip(discs, places, ids, sizes, strict=True):
+        axes.add_patch(disc)
+        axes.text(*place, f"{id}\n({size:,})", ha="center", va="center", size=9 if len(ids) < 9 else 6)
+    colours = [*COLOURS, *[GREY] * len(names)]
+    strongest = np.argsort(-weights, axis=None, kind="stable")[: min(30, np.count_nonzero(weights))]
+    for a, b in zip(*np.unravel_index(strongest, weights.shape), strict=True):
+        colour, width = colours[kinds[a, b]], 0.7 + 6 * np.sqrt(weights[a, b] / weights.max())
+        if a == b:
+            axes.add_patch(Circle(places[a] * (1.06 + radii[a]), 0.15, fill=False, ec=colour, lw=width))
+        else:
+            style = f"simple,tail_width={width},head_width={width + 6},head_length=9"
+            curved: Any = {"connectionstyle": "arc3,rad=0.16", "patchA": discs[a], "patchB": discs[b], "lw": 0}
+            axes.add_patch(FancyArrowPatch(places[a], places[b], arrowstyle=style, color=colour, **curved))
+    axes.set(xlim=(-1.5, 1.5), ylim=(-1.5, 1.5), aspect=1)
+    axes.set_axis_off()
+    used = sorted(set(kinds.ravel()[strongest].tolist()))
+    _legend(figure, [Patch(color=colours[kind]) for kind in used], [names[kind] for kind in used])
     return figure

@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from .. import sentences
-from ..jobs.overview import Found, Overview
+from ..jobs.methods import module
+from ..jobs.overview import Overview
 from ..jobs.verdict import UNSTABLE
+from ..records import Exhibit, Found
 from . import charts
-from .palette import GREY, Look, Palette
+from .palette import GREY, NEUTRAL, Look, Palette
 
 Link = Callable[..., str | None]  # takes a kind of page and its parameters
 
-_NEUTRAL = "#4a6785"
 _MOST = 12  # rows or columns of a chart
 _SCORES = {"ei": "E-I index", "adaptiveEi": "Adaptive E-I", "controversy": "Walk controversy"}
 _UNITS = (("day", "D", 90), ("week", "W", 500), ("month", "M", 2500), ("quarter", "Q", 7500), ("year", "Y", np.inf))
@@ -44,22 +45,37 @@ def figures(overview: Overview, link: Link) -> dict[str, Figure]:
     drawn = [*_map(overview, palette, link)]
     for draw in (_answers, _walls, _entities, _sites, _timeline, _trust, _clusters):
         drawn += draw(overview, palette)
+    for each in overview.found:
+        drawn += [_drawn(exhibit, each) for exhibit in exhibits(each) if exhibit.chart != "table"]
     return {figure.name: figure for figure in drawn}
+
+
+def exhibits(found: Found) -> list[Exhibit]:
+    own = getattr(module(found.method), "exhibits", None)
+    return list(own(found)) if own else []
+
+
+def _drawn(exhibit: Exhibit, found: Found) -> Figure:
+    data, palette = dict(exhibit.data), Palette(found.label, found.groups)
+    if "groups" in data:
+        data["looks"] = [palette[id] for id in data.pop("groups")]
+    return Figure(exhibit.name, exhibit.title, exhibit.caption, getattr(charts, exhibit.chart)(**data))
 
 
 def _map(overview: Overview, palette: Palette, link: Link) -> Iterator[Figure]:
     if not (points := overview.points):
         return
     labelled = sum(group["size"] for group in overview.lead.groups)
-    who = "a citizen" if len(points) >= labelled else f"one of {len(points):,} citizens drawn at random"
+    units = overview.lead.units
+    who = f"a {units[:-1]}" if len(points) >= labelled else f"one of {len(points):,} {units} drawn at random"
     evidence = "ties, threads and words" if overview.lead.run["messages"] else "ties"
     links = [point["id"] and link("citizen", id=point["id"]) for point in points]
     caption = (
         f"Each mark is {who}, larger if more active. Neighbours are alike in their {evidence}, and in how "
-        f"the method scored them, which draws a {palette.label} together. Long distances mean little."
+        f"the method scored them, which draws a {palette.noun} together. Long distances mean little."
     )
     yield Figure(
-        "map", "Map of the citizens", caption, charts.scatter(points, [palette[p["group"]] for p in points], links)
+        "map", f"Map of the {units}", caption, charts.scatter(points, [palette[p["group"]] for p in points], links)
     )
 
 
@@ -112,7 +128,7 @@ def _walls(overview: Overview, palette: Palette) -> Iterator[Figure]:
     if svg := _shares(overview, palette, "factions-by-wall", "wall", "citizens", "citizens"):
         groups = sentences.plural(palette.label)
         caption = f"Citizens by their favourite wall. Bars of one colour mean that the {groups} repeat the walls."
-        yield Figure("walls", f"{groups.title()} by wall", caption, svg)
+        yield Figure("walls", f"{groups.capitalize()} by wall", caption, svg)
 
 
 def _entities(overview: Overview, palette: Palette) -> Iterator[Figure]:
@@ -121,7 +137,7 @@ def _entities(overview: Overview, palette: Palette) -> Iterator[Figure]:
         caption = "The people, organisations and works that most citizens mention, by the faction of those who do."
     else:
         names, counts = list(overview.entities)[:_MOST], list(overview.entities.values())[:_MOST]
-        svg = charts.bars(counts, names, "Citizens who mention it", [_NEUTRAL], None) if len(names) > 1 else None
+        svg = charts.bars(counts, names, "Citizens who mention it", [NEUTRAL], None) if len(names) > 1 else None
         caption = "The people, organisations and works that most citizens mention."
     if svg:
         yield Figure("entities", "Who mentions whom", caption, svg)
@@ -130,7 +146,7 @@ def _entities(overview: Overview, palette: Palette) -> Iterator[Figure]:
 def _sites(overview: Overview, palette: Palette) -> Iterator[Figure]:
     if svg := _shares(overview, palette, "sites-by-faction", "site", "authors", "citizens"):
         yield Figure(
-            "sites", "Who cites what", f"The sites that are cited most, by the {palette.label} of those who do.", svg
+            "sites", "Who cites what", f"The sites that are cited most, by the {palette.noun} of those who do.", svg
         )
 
 
@@ -149,7 +165,7 @@ def _timeline(overview: Overview, palette: Palette) -> Iterator[Figure]:
     ends = [period.asfreq("D", "end") for period in (whole[0] - 1, *whole)]
     starts = [type(days[0])(end.year, end.month, end.day) + timedelta(1) for end in ends]
     outside = int(counts.sum() - table.to_numpy().sum())
-    caption = f"Messages a {unit}, and each {palette.label}'s share. A citizen keeps one throughout."
+    caption = f"Messages a {unit}, and each {palette.noun}'s share. A citizen keeps one throughout."
     caption += f" {outside:,} with far-off dates are not shown." * bool(outside)
     yield Figure("timeline", "Over time", caption, charts.timeline(starts, table.to_numpy(), looks, unit))
 
@@ -167,14 +183,14 @@ def _trust(overview: Overview, palette: Palette) -> Iterator[Figure]:
         )
         if factions.diagnostics["grounds"]["basis"] == "hostile":
             caption += " Rewiring ignores who shared a thread, so for hostile replies go by who answers whom."
-        svg = charts.against_null({_SCORES[name]: row for name, row in found["scores"].items()}, _NEUTRAL)
+        svg = charts.against_null({_SCORES[name]: row for name, row in found["scores"].items()}, NEUTRAL)
         yield Figure("polarisation", "Polarisation, against chance", caption, svg)
     for each in overview.found:
         if variants := each.diagnostics.get("variants"):
             kept, groups_of = [row["kept"] for row in variants], sentences.plural(each.label)
             names, colours = (
                 list(map(sentences.variant, variants)),
-                [_NEUTRAL if x >= sentences.HOLDS else GREY for x in kept],
+                [NEUTRAL if x >= sentences.HOLDS else GREY for x in kept],
             )
             svg = charts.bars(
                 kept,
@@ -224,7 +240,7 @@ def _clusters(overview: Overview, _: Palette) -> Iterator[Figure]:
     caption = (
         f"The filled values are the {used} that were used. A wide gap after them speaks for that number of clusters."
     )
-    yield Figure("scree", "Scree", caption, charts.scree(found["scree"], used, _NEUTRAL))
+    yield Figure("scree", "Scree", caption, charts.scree(found["scree"], used, NEUTRAL))
 
 
 def _psi(

@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from .. import sentences
+from ..methods import METHODS
 from .figures import Link
 
 # Nothing runs and nothing is fetched, even if some text were ever taken for markup.
@@ -28,9 +29,15 @@ def render(template: str, link: Link = no_link, **context: Any) -> str:
 def _environment() -> jinja2.Environment:
     loader = jinja2.PackageLoader("factiongraph.views")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"shown": _shown, "percent": _percent, "inline": _inline, "plural": sentences.plural}
+    environment.filters |= {
+        "shown": _shown,
+        "percent": _percent,
+        "inline": _inline,
+        "plural": sentences.plural,
+        "noun": sentences.noun,
+    }
     style = Markup(files("factiongraph.views").joinpath("templates/style.css").read_text("utf-8"))
-    environment.globals |= {"style": style, "policy": POLICY, "checks": sentences.checks}
+    environment.globals |= {"style": style, "policy": POLICY, "checks": sentences.checks, "known": METHODS}
     return environment
 
 

@@ -6,42 +6,27 @@ from typing import Any
 
 from .. import sentences
 from ..findings import describe
-from ..jobs.overview import Found, Overview
+from ..jobs.methods import module
+from ..jobs.overview import Overview
 from ..jobs.verdict import UNSTABLE
+from ..methods import DEFAULTS
+from ..records import Found
+from ..settings import read_by
 from .palette import Palette
 
-_METHODS = {
-    "factions": "Factions were found by factiongraph's faction model, which weighs ties and words together and allows "
-    "that people mostly answer their opponents. Their stability is the mean best Jaccard index over refits "
-    "(Hennig 2007). Polarisation is measured by the E-I index (Krackhardt and Stern 1988), its adaptive form, and "
-    "random-walk controversy (Garimella and others 2018), each against rewired networks (Salloum and others 2022).",
-    "pairgraphtext": "Clusters of citizens and threads were found by pairGraphText (Zhang and others 2018).",
-    "similarity": "Communities were found in a graph of co-citation, co-reference and shared names, after a study of "
-    "faction discovery among blogs, and split as Newman (2006) describes unless another algorithm is named.",
-}
-_CITATIONS = {
-    "Garimella": "Garimella, De Francisci Morales, Gionis and Mathioudakis (2018). Quantifying controversy on social "
-    "media. ACM Transactions on Social Computing.",
-    "Hennig": "Hennig (2007). Cluster-wise assessment of cluster stability. Computational Statistics & Data Analysis.",
-    "Krackhardt": "Krackhardt and Stern (1988). Informal networks and organizational crises. Social Psychology "
-    "Quarterly.",
-    "Maaten": "van der Maaten and Hinton (2008). Visualizing data using t-SNE. Journal of Machine Learning Research.",
-    "Monroe": "Monroe, Colaresi and Quinn (2008). Fightin' words. Political Analysis.",
-    "Newman": "Newman (2006). Modularity and community structure in networks. PNAS.",
-    "Salloum": "Salloum, Chen and Kivelä (2022). Separating polarization from noise. Proceedings of the ACM on "
-    "Human-Computer Interaction.",
-    "Zhang": "Zhang, Poux-Berthe, Wells, Koc-Michalska and Rohe (2018). Discovering political topics in Facebook "
-    "discussion threads with graph contextualization. Annals of Applied Statistics.",
-}
+_WORKS = (
+    "van der Maaten and Hinton (2008). Visualizing data using t-SNE. Journal of Machine Learning Research.",
+    "Monroe, Colaresi and Quinn (2008). Fightin' words. Political Analysis.",
+)
 
 
 def headline(overview: Overview) -> str:
     lead, factions = overview.lead, overview.of("factions")
-    among = f"among {lead.run['citizens']:,} {(lead.run.get('actors') or 'Citizen').lower()}s"
     if factions and not factions.groups:
-        return f"No clear factions {among}"
+        return f"No clear factions among {factions.run['citizens']:,} {factions.units}"
+    total = lead.run["citizens"] if lead.on == "Citizen" else sum(group["size"] for group in lead.groups)
     weak = "weak " * (lead is factions and not _has_grounds(lead))
-    return f"{len(lead.groups)} {weak}{sentences.plural(lead.label)} {among}"
+    return f"{len(lead.groups)} {weak}{_called(lead)} among {total:,} {lead.units}"
 
 
 def scope(overview: Overview) -> str:
@@ -80,8 +65,10 @@ def left_out(overview: Overview) -> list[str]:
     said = [f"{count:,} rows of the files: {reason}" for reason, count in overview.skipped.most_common()]
     gaps = [row for row in overview.answers["gaps"] if row["count"] and "faction" not in row["gap"]]
     said += [f"{row['count']:,} {row['gap']} ({_share(row['count'] / row['total'])})" for row in gaps]
-    if overview.unlabelled and overview.lead.groups:
-        said.append(f"{overview.unlabelled:,} citizens without a {overview.lead.label}, for lack of evidence")
+    if overview.unlabelled and (lead := overview.lead).groups:
+        said.append(
+            f"{overview.unlabelled:,} {lead.units} without a {sentences.noun(lead.label)}, for lack of evidence"
+        )
     return said
 
 
@@ -89,7 +76,7 @@ def methods(overview: Overview) -> tuple[str, list[str]]:
     """A paragraph with every setting, and the works that it cites."""
     said, runs = [], {each.run["id"]: each.run for each in overview.found}
     for each in overview.found:
-        said.append(_METHODS[each.method])
+        said.append(module(each.method).CREDIT)
         if known := each.settings.get("known"):
             said.append(f"The sides of {known:,} members were given in advance.")
     said.append(
@@ -101,23 +88,29 @@ def methods(overview: Overview) -> tuple[str, list[str]]:
         languages = f" Words were read as {sentences.listed(run['languages'])}." * bool(run.get("languages"))
         said.append(
             f"Run {run['id']} of {run['at'].day} {run['at']:%B %Y} had the settings "
-            f"{_settings(json.loads(run['settings']))}, with {versions}.{languages}"
+            f"{_settings(json.loads(run['settings']), run['methods'])}, with {versions}.{languages}"
         )
-    paragraph = " ".join(said)
-    return paragraph, [work for author, work in _CITATIONS.items() if author in paragraph]
+    works = [*_WORKS, *(work for each in overview.found for work in module(each.method).WORKS)]
+    return " ".join(said), sorted(works, key=lambda work: work.removeprefix("van der "))
 
 
 def _groups(lead: Found, *, instead: bool) -> str:
-    total, groups = sum(group["size"] for group in lead.groups), sentences.plural(lead.label)
+    total, groups = sum(group["size"] for group in lead.groups), _called(lead)
 
     def one(group: dict[str, Any]) -> str:
-        about = f"“{group['name']}”" if group.get("named") else f"{lead.label} {group['id']}"
+        about = f"“{group['name']}”" if group.get("named") else f"{sentences.noun(lead.label)} {group['id']}"
         words = "" if group.get("named") or not group["keywords"] else f", marked by “{group['name']}”"
         return f"{about} ({_share(group['size'] / total)}{words})"
 
     shown = sentences.listed([one(group) for group in lead.groups[:4]])
-    opening = "By where and what they write, the citizens still fall" if instead else "The citizens fall"
+    opening = f"By another method, the {lead.units} still fall" if instead else f"The {lead.units} fall"
+    if instead and lead.method == "pairgraphtext":
+        opening = f"By where and what they write, the {lead.units} still fall"
     return f"{opening} into {len(lead.groups)} {groups}{'. The largest are' if len(lead.groups) > 4 else ':'} {shown}."
+
+
+def _called(lead: Found) -> str:
+    return sentences.noun(lead.label) if len(lead.groups) == 1 else sentences.plural(lead.label)
 
 
 def _has_grounds(fit: Found) -> bool:
@@ -130,11 +123,12 @@ def _untechnical(remark: str) -> str:
     return re.sub(r" \([^()]*z = [^()]*\)| Sides take z.*", "", remark)
 
 
-def _settings(settings: dict[str, Any]) -> str:
+def _settings(settings: dict[str, Any], methods: list[str]) -> str:
     shown = {True: "yes", False: "no", None: "automatic"}
     return ", ".join(
         f"{name.replace('_', ' ')}\u00a0=\u00a0{shown[value] if value is None or type(value) is bool else value}"
         for name, value in settings.items()
+        if name in read_by([*methods, *DEFAULTS] if "factions" in methods else methods)  # which builds on those
     )
 
 

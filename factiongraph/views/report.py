@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..jobs.discretion import without_citizens
 from ..jobs.overview import Overview
 from . import pages, prose
-from .figures import Link, figures
+from .figures import Link, exhibits, figures
 from .palette import Palette
 
 if TYPE_CHECKING:
@@ -59,6 +59,7 @@ class Report:
             scope=prose.scope(overview),
             findings=self.findings,
             figures=self.figures,
+            exhibits={each.method: exhibits(each) for each in overview.found},
             left_out=prose.left_out(overview),
             methods=paragraph,
             citations=citations,

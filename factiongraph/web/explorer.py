@@ -20,7 +20,7 @@ from ..errors import FactionGraphError, NotFound, TooLittleData
 from ..graphdb import fits, query, schema, summaries
 from ..jobs import library, overview, speech
 from ..jobs.lookup import Answer
-from ..records import LABELS
+from ..methods import BY_LABEL
 from ..views import pages
 from ..views.palette import Palette
 from ..views.report import Report
@@ -115,7 +115,7 @@ class Explorer:
             return self._findings[1]
 
     def group(self, label: str, id: int, skip: int) -> str:
-        groups = summaries.groups(self._graph.database(), label.title()) if label in LABELS.values() else []
+        groups = summaries.groups(self._graph.database(), BY_LABEL[label].summary) if label in BY_LABEL else []
         if not (group := next((group for group in groups if group["id"] == id), None)):
             raise NotFound(f"There is no {label} {id} now. A later run may have replaced it.")
         members = self._ask("members", label=label, faction=id, skip=skip, limit=_STEP)

@@ -7,15 +7,20 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from ..analytics import placing
-from ..analytics.hierarchy import LEAST_GAIN
-from ..analytics.linalg import shared_columns
-from ..analytics.similarity import SimilarityGraph
-from ..records import Result
-from ..settings import Settings
-from . import features, summaries
-from .study import Study, once
+from ...analytics import placing
+from ...analytics.hierarchy import LEAST_GAIN
+from ...analytics.linalg import shared_columns
+from ...analytics.similarity import SimilarityGraph
+from ...records import Result
+from ...settings import Settings
+from .. import features, summaries
+from ..study import Study, once
 
+CREDIT = (
+    "Communities were found in a graph of co-citation, co-reference and shared names, after a study of "
+    "faction discovery among blogs, and split as Newman (2006) describes unless another algorithm is named."
+)
+WORKS = ("Newman (2006). Modularity and community structure in networks. PNAS.",)
 SIMILAR_EACH = 5  # SIMILAR_TO relationships from each citizen
 _PARTS = {
     "cocit": "who points at them",
@@ -51,14 +56,12 @@ def fit(study: Study, settings: Settings) -> SimilarityGraph:
 def run(study: Study, settings: Settings) -> Result:
     citizens, model = study.corpus.citizens, fit(study, settings)
     labels, tree = model.labels_, model.hierarchy_
-    lineage = study.lineages["similarity"]
-    ids = lineage.ids("Citizen", citizens, labels)
-    table = summaries.labelled(citizens, "community", ids[labels], Centrality=model.centrality_)
-    table = table.with_columns(communityPath=pl.Series(tree.paths(), dtype=pl.String))
-    groups = summaries.groups(study, labels, ids, lineage.names, model.centrality_, settings)
+    result = summaries.result("similarity", study, settings, labels, model.centrality_)
+    paths = pl.Series(tree.paths(), dtype=pl.String)
+    result.properties["Citizen"] = result.properties["Citizen"].with_columns(communityPath=paths)
     near = model.most_similar(SIMILAR_EACH).tocoo()
     score = pl.Series(near.data, dtype=pl.Float64).round(3)
-    similar = pl.DataFrame(
+    result.similar = pl.DataFrame(
         {"source": citizens["id"].gather(near.row), "target": citizens["id"].gather(near.col), "score": score}
     )
 
@@ -70,19 +73,10 @@ def run(study: Study, settings: Settings) -> Result:
     remarks += summaries.unplaced(
         labels, {"they share no thread, and have no tie or name": silent}, "they are like nobody else"
     )
-    return Result(
-        "similarity",
-        "community",
-        {"Citizen": table},
-        "Community",
-        groups,
-        model.get_params(),
-        {"modularity": model.modularity_, "parts": model.parts_, "natural": tree.natural},
-        _stored(study, model, table["communityPath"], settings.seed) | {"ids": ids[:-1]},
-        remarks + summaries.lost(lineage, ids),
-        lineage.after(groups),
-        similar=similar,
-    )
+    result.remarks[:0], result.settings, result.leanings = remarks, model.get_params(), model.names_
+    result.diagnostics = {"modularity": model.modularity_, "parts": model.parts_, "natural": tree.natural}
+    result.model = _stored(study, model, paths, settings.seed) | {"ids": result.ids[:-1]}
+    return result
 
 
 def _trunk(paths: list[list[str]]) -> str:

@@ -1,18 +1,28 @@
 """pairGraphText on a study."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import clone
 
-from ..analytics import attention, keywords, linalg
-from ..analytics.pairgraphtext import PairGraphText
-from ..errors import TooLittleData
-from ..records import Result
-from ..settings import Settings
-from . import features, summaries, tallies
-from .study import Study, once
+from ...analytics import attention, keywords, linalg
+from ...analytics.factions.variants import Variant
+from ...analytics.pairgraphtext import PairGraphText
+from ...errors import TooLittleData
+from ...records import Result
+from ...settings import Settings
+from .. import checks, features, summaries, tallies
+from ..study import Study, once
 
+CREDIT = "Clusters of citizens and threads were found by pairGraphText (Zhang and others 2018)."
+WORKS = (
+    "Zhang, Poux-Berthe, Wells, Koc-Michalska and Rohe (2018). Discovering political topics in Facebook discussion "
+    "threads with graph contextualization. Annals of Applied Statistics.",
+)
+_REFITTED = 5000  # the citizens whom it is fitted to again
 _GRAPHS = {
     "threads": "who writes in which thread",
     "ties": "the ties between citizens, since threads do not tell them apart",
@@ -66,9 +76,8 @@ def run(study: Study, settings: Settings) -> Result:
     on_threads = graph != "ties"
     labels, centrality = model.row_labels_, model.row_centrality_
     lineage = study.lineages["pairgraphtext"]
-    ids = lineage.ids("Citizen", corpus.citizens, labels)
-    properties = {"Citizen": summaries.labelled(corpus.citizens, "cluster", ids[labels], Centrality=centrality)}
-    groups = summaries.groups(study, labels, ids, lineage.names, centrality, settings)
+    result = summaries.result("pairgraphtext", study, settings, labels, centrality)
+    ids, groups = result.ids, result.groups
     diagnostics = _diagnostics(study, model) | {"ids": ids[:-1].tolist()}
     stored = {f"rows.{name}": value for name, value in model.rows_.items()}
     stored |= {"ids": ids[:-1], "stems": matrices.stems, "comments_only": settings.comments_only}
@@ -87,7 +96,7 @@ def run(study: Study, settings: Settings) -> Result:
     else:
         stored["Citizen.column_loadings"] = model.column_loadings_
     table = summaries.labelled(corpus.threads, "cluster", threads[0], Centrality=threads[1]).drop_nulls()
-    properties |= {"Thread": table, "Post": table}
+    result.properties |= {"Thread": table, "Post": table}
 
     remarks = [f"Found from {_GRAPHS[graph]}{', and from the words' if 0 < model.h_ < np.inf else ''}."]
     if model.n_clusters is None:
@@ -95,14 +104,41 @@ def run(study: Study, settings: Settings) -> Result:
         remarks.append(f"The number of clusters is at the widest gap in the scree ({scree}); --k sets another.")
     reasons = {"they wrote nothing that this method counts": matrices.A.sum(axis=1) == 0} if on_threads else {}
     remarks += summaries.unplaced(labels, reasons, "nothing joins them to the rest")
-    remarks += summaries.lost(lineage, ids)
-    used = {**model.get_params(), "text_weight": str(model.text_weight), "graph": graph}
-    unused = lineage.after(groups)
-    result = Result(
-        "pairgraphtext", "cluster", properties, "Cluster", groups, used, diagnostics, stored, remarks, unused
+    result.remarks[:0], result.diagnostics, result.model = remarks, diagnostics, stored
+    result.settings = {**model.get_params(), "text_weight": str(model.text_weight), "graph": graph}
+    result.unused_id, result.leanings, result.edges = (
+        lineage.after(groups),
+        model.row_embedding_,
+        {"COMMENTS_IN": pairs},
     )
-    result.edges = {"COMMENTS_IN": pairs}
     return result
+
+
+def slow_checks(study: Study, settings: Settings, _: np.ndarray) -> dict[str, Any]:
+    """Refits under other settings. In a large study, each is compared with a fit to the same, most active citizens."""
+    model, (A, X, Y) = fit(study, settings), inputs(study)
+    k, labels = int(model.row_labels_.max()) + 1, model.row_labels_
+    model = clone(model).set_params(n_clusters=k)
+    if A.shape[0] > _REFITTED:
+        rows = np.sort(np.argsort(-A.sum(axis=1), kind="stable")[:_REFITTED])
+        A, X = A[rows][:, rows] if Y is None else A[rows], X[rows]
+        try:
+            labels = model.fit(A, X, Y).row_labels_
+        except TooLittleData:
+            return {"variants": []}
+    trials: list[tuple[str, float, dict[str, Any]]] = [("seed", (settings.seed + 1) % 2**32, {})]
+    trials[0][2]["random_state"] = trials[0][1]
+    trials += [("k", n, {"n_clusters": n, "n_column_clusters": min(n, A.shape[1])}) for n in (k - 1, k + 1) if n > 1]
+    if X.nnz and model.text_weight < np.inf:
+        weights = {0.0, 2 * model.text_weight or 1.0} - {model.text_weight}
+        trials += [("text weight", weight, {"text_weight": weight}) for weight in sorted(weights)]
+
+    def variants() -> Iterator[Variant]:
+        for setting, value, changes in trials:
+            with suppress(TooLittleData):
+                yield setting, value, clone(model).set_params(**changes).fit(A, X, Y).row_labels_
+
+    return {"variants": checks.compared(labels, variants())}
 
 
 def _add_threads(

@@ -7,13 +7,30 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..analytics import hierarchy, measures
-from ..analytics.factions.model import FactionModel
-from ..errors import TooLittleData
-from ..records import Result, Verdict
-from ..settings import Settings
-from . import clusters, communities, features, reasons, summaries, tallies, verdict
-from .study import Study, once
+from ...analytics import hierarchy, measures, polarisation
+from ...analytics.factions.model import FactionModel
+from ...errors import TooLittleData
+from ...records import Result, Verdict
+from ...settings import Settings
+from .. import checks, features, reasons, summaries, tallies, verdict
+from ..study import Study, once
+from . import pairgraphtext as clusters
+from . import similarity as communities
+
+CREDIT = (
+    "Factions were found by factiongraph's faction model, which weighs ties and words together and allows "
+    "that people mostly answer their opponents. Their stability is the mean best Jaccard index over refits "
+    "(Hennig 2007). Polarisation is measured by the E-I index (Krackhardt and Stern 1988), its adaptive form, and "
+    "random-walk controversy (Garimella and others 2018), each against rewired networks (Salloum and others 2022)."
+)
+WORKS = (
+    "Garimella, De Francisci Morales, Gionis and Mathioudakis (2018). Quantifying controversy on social media. ACM "
+    "Transactions on Social Computing.",
+    "Hennig (2007). Cluster-wise assessment of cluster stability. Computational Statistics & Data Analysis.",
+    "Krackhardt and Stern (1988). Informal networks and organizational crises. Social Psychology Quarterly.",
+    "Salloum, Chen and Kivelä (2022). Separating polarization from noise. Proceedings of the ACM on Human-Computer "
+    "Interaction.",
+)
 
 
 def estimator(settings: Settings) -> FactionModel:
@@ -36,23 +53,23 @@ def fit(study: Study, settings: Settings) -> FactionModel:
 
 
 def run(study: Study, settings: Settings) -> Result:
-    model, citizens, lineage = fit(study, settings), study.corpus.citizens, study.lineages["factions"]
+    model = fit(study, settings)
     labels, centrality = model.labels_, model.confidence_
     if model.n_clusters_:
         with suppress(TooLittleData):  # without a similarity graph, the surest members are the most central
             centrality = hierarchy.centrality(communities.fit(study, settings).graph_, labels)
 
-    ids = lineage.ids("Citizen", citizens, labels)
-    known_names = {int(ids[label]): str(name) for name, label in model.known_labels_.items()}
-    given = {id: name for id, name in lineage.names.items() if name not in known_names.values()} | known_names
-    groups = summaries.groups(study, labels, ids, given, centrality, settings)
+    named = {label: str(name) for name, label in model.known_labels_.items()}
+    result = summaries.result(
+        "factions", study, settings, labels, centrality, named=named, Confidence=model.confidence_
+    )
+    ids, groups = result.ids, result.groups
     for label, group in enumerate(groups):
         group["stability"] = round(float(model.stability_[label]), 3)
         group["confidence"] = round(float(model.confidence_[labels == label].mean()), 3)
     known = pl.Series(np.isin(np.arange(len(labels)), list(study.known)))
-    table = summaries.labelled(citizens, "faction", ids[labels], Confidence=model.confidence_, Centrality=centrality)
     spread, within = (pl.Series(own).fill_nan(None).round(6) for own in measures.participation(study.ties, labels))
-    table = table.with_columns(
+    table = result.properties["Citizen"].with_columns(
         participation=spread,
         withinDegree=within,
         factionName=pl.Series([*(group["name"] for group in groups), None], dtype=pl.String).gather(labels),
@@ -60,27 +77,31 @@ def run(study: Study, settings: Settings) -> Result:
         factionAnswer=pl.lit(None, pl.String),
     )
 
-    diagnostics: dict[str, Any] = {
+    result.diagnostics = {
         "grounds": asdict(model.grounds_),
         "candidates": [asdict(candidate) for candidate in model.candidates_],
         "crossing": model.crossing_,
         "shares": model.shares_,
     }
-    stored: dict[str, Any] = {}
     remarks = verdict.explain(model, ids)
     if model.n_clusters_:
         mixing = {kind: mixing.tolist() for kind, mixing in model.mixing_.items()}
-        diagnostics |= {"start": model.start_, "mixing": mixing, "ids": ids[:-1].tolist()}
-        stored = _stored(study, model, ids)
-        table = table.with_columns(factionAnswer=_answers(study, model, table, stored["spellings"]))
-        remarks += summaries.unplaced(labels, {}, "they have no tie and no words") + summaries.lost(lineage, ids)
-    used, unused = {**model.get_params(), "known": len(study.known)}, lineage.after(groups)
-    result = Result(
-        "factions", "faction", {"Citizen": table}, "Faction", groups, used, diagnostics, stored, remarks, unused
-    )
+        result.diagnostics |= {"start": model.start_, "mixing": mixing, "ids": ids[:-1].tolist()}
+        result.model, result.leanings = _stored(study, model, ids), np.log(model.probabilities_ + 0.02)
+        table = table.with_columns(factionAnswer=_answers(study, model, table, result.model["spellings"]))
+        remarks += summaries.unplaced(labels, {}, "they have no tie and no words")
+    result.remarks[:0], result.properties["Citizen"] = remarks, table
+    result.settings = {**model.get_params(), "known": len(study.known)}
     result.joined, result.tallies = True, tallies.by_faction(study, labels, ids)
     result.edges = {"ANSWERS": tallies.answers(study, model, ids)}
     return result
+
+
+def slow_checks(study: Study, settings: Settings, labels: np.ndarray) -> dict[str, Any]:
+    found: dict[str, Any] = {"polarisation": polarisation.against_chance(study.ties, labels, settings.seed)}
+    if labels.max() >= 0:
+        found["variants"] = checks.compared(labels, fit(study, settings).variants())
+    return found
 
 
 def _stored(study: Study, model: FactionModel, ids: np.ndarray) -> dict[str, Any]:
