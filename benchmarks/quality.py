@@ -26,7 +26,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics.cluster import contingency_matrix
 
 import factiongraph
-from factiongraph import Settings, TooLittleData
+from factiongraph import InputError, Settings
 from factiongraph.analytics.factions import likeness, refine
 from factiongraph.analytics.scores import Agreement, agreement
 from factiongraph.ingest.members import read_members
@@ -103,7 +103,7 @@ def other(module, **changes):
     def labels(data: study.Study, settings: Settings) -> np.ndarray | None:
         try:
             result = module.run(data, replace(settings, **changes))
-        except TooLittleData:
+        except InputError:
             return None
         return result.properties["Citizen"][result.label].fill_null(-1).to_numpy()
 

@@ -127,9 +127,11 @@ def test_the_manuals_examples_run(graph, cli, monkeypatch):
     monkeypatch.chdir(debate.write(Path("demo"), 600).parent)
     for example in re.findall(r"```python\n(.*?)```", pages, re.DOTALL):
         exec(example, {})
+    for line in re.findall(r"^factiongraph (analyze --method (?:stbm|fiedler|text).*)", pages, re.MULTILINE):
+        assert cli(*shlex.split(line)).code == 0, line
     graph.ingest(facts=save("author,party\nuser00007,a\nuser00008,b\n"))
     for line in re.findall(
-        r"^factiongraph ((?:query|evaluate|status|lookup|rename|report|export|runs$).*)", pages, re.MULTILINE
+        r"^factiongraph ((?:query|evaluate|compare|status|lookup|rename|report|export|runs$).*)", pages, re.MULTILINE
     ):
         done = cli(*shlex.split(line))
         assert done.code == 0 and done.out, line
