@@ -53,6 +53,7 @@ _MODULES = {
 }
 __all__ = [
     "Answer",
+    "ClusterError",
     "DatabaseError",
     "DownloadError",
     "FactionGraphError",

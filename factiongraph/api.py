@@ -13,7 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from . import queries
+from . import queries, spread
 from .errors import InputError, NotFound
 from .graphdb import fits, imports, lease, query, schema, server
 from .graphdb.connection import Database, Location
@@ -173,6 +173,7 @@ class Graph:
         save_as: str | None = None,
         fresh: bool = False,
         quick: bool = False,
+        scheduler: str | None = None,
         source: str | None = None,
         map: Mapping[str, str] | None = None,
         encoding: str | None = None,
@@ -184,8 +185,8 @@ class Graph:
 
         `known` gives a few members' sides, as a file or DataFrame of `author, label`, or a dict. `wall`, `since` and
         `until` pick a slice, whose labels are written only under the prefix `save_as`. Groups keep their ids and given
-        names, unless `fresh`. `quick` leaves out the null models and the refits under other settings. `settings` are
-        the fields of `factiongraph.Settings`, such as `k` and `seed`.
+        names, unless `fresh`. `quick` leaves out the null models and the refits under other settings. `scheduler` is
+        the address of a Dask cluster for the heavy steps. `settings` are the fields of `factiongraph.Settings`, such as `k` and `seed`.
         """
         from .findings import describe
         from .ingest.members import read_members
@@ -198,7 +199,7 @@ class Graph:
         replaces_all = part.whole and not (save_as or methods)
         self.progress.seconds.clear()
         options = Options(source, map or {}, encoding, date_order, reader)
-        with self._read(inputs, options) as tables, self._writing("an analysis") as writer:
+        with spread.on(scheduler), self._read(inputs, options) as tables, self._writing("an analysis") as writer:
             if tables and any((before := query.counts(writer.db)).values()):
                 self.progress.notice(f"Already in {self.location}, and analysed too: {describe(before)}.")
             accounts = ingest.load_all(writer, tables, self._models, self.progress, place=not replaces_all)

@@ -25,6 +25,10 @@ class DatabaseError(FactionGraphError):
     """The database cannot be reached or started, or refused a request."""
 
 
+class ClusterError(FactionGraphError):
+    """The Dask cluster cannot be reached, or cannot do the work."""
+
+
 class MissingKey(FactionGraphError):
     """The graph has pseudonyms or erasures, and their key is not at hand."""
 

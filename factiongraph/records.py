@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 EXTRA_PREFIX = "x_"  # a table's other columns become properties with this prefix
 
 BATCH_ROWS = 20_000  # rows that are read, or written in one transaction, at a time
+COMMIT_ROWS = (
+    5000  # messages in a transaction of a long load: with more, the server's collector takes a third of the time
+)
 
 FORMULA = r"^ *[=+\-@\t\r\n]"  # how text begins that a spreadsheet would run
 

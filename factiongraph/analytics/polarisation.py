@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from .. import spread
 from .factions.evidence import Evidence
 from .factions.refine import search
 from .factions.ties import Ties
@@ -96,10 +97,8 @@ def against_chance(ties: sparse.csr_array, labels: np.ndarray, seed: int) -> dic
         return None
     blocks = _blocks(graph, labels)
     hostile = bool(np.trace(blocks) < (blocks.sum(axis=0) ** 2).sum() / blocks.sum())
-    rng, draws = np.random.default_rng([seed, 2]), []
-    for _ in range(np.clip(2 * _EDGES_DRAWN // graph.nnz, _LEAST_DRAWS, _MOST_DRAWS)):
-        split = _split(chance := rewired(graph, rng), k, hostile, seed)
-        draws.append([score(chance, split) for score in SCORES.values()])
+    count = np.clip(2 * _EDGES_DRAWN // graph.nnz, _LEAST_DRAWS, _MOST_DRAWS)
+    draws = list(spread.each(_by_chance, range(count), graph, k, hostile, seed, threads=3))
     scores = {}
     for (name, score), null in zip(SCORES.items(), np.array(draws).T, strict=True):
         observed, null = score(graph, labels), null[np.isfinite(null)]
@@ -109,6 +108,12 @@ def against_chance(ties: sparse.csr_array, labels: np.ndarray, seed: int) -> dic
                 zip(("observed", "null", "spread", "corrected"), np.round(figures, 4).tolist(), strict=True)
             )
     return {"hostile": hostile, "draws": len(draws), "scores": scores}
+
+
+def _by_chance(graph: sparse.csr_array, k: int, hostile: bool, seed: int, draw: int) -> list[float]:
+    chance = rewired(graph, np.random.default_rng([seed, 2, draw]))
+    split = _split(chance, k, hostile, seed)
+    return [score(chance, split) for score in SCORES.values()]
 
 
 def _split(graph: sparse.csr_array, k: int, hostile: bool, seed: int) -> np.ndarray:

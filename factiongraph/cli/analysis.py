@@ -56,6 +56,9 @@ def analyze(
     quick: Annotated[
         bool, typer.Option("--quick", help="Leave out the null models, and the refits under other settings.")
     ] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers take the heavy steps.")
+    ] = None,
     source: Source = None,
     map: Map = None,
     encoding: Encoding = None,
@@ -71,5 +74,5 @@ def analyze(
         if not paths:
             raise typer.BadParameter("It needs files to look at.", param_hint="--dry-run")
         return show_previews(graph.preview(*paths, **how))
-    options: dict[str, Any] = how | part | settings
+    options: dict[str, Any] = how | part | settings | {"scheduler": scheduler}
     show(graph.analyze(*paths or (), methods=method or (), known=known, fresh=fresh, quick=quick, **options))

@@ -10,7 +10,7 @@ from .connection import Database, Transaction
 from .lease import Writer
 from .schema import MARKER
 
-_BATCH = 50_000
+_BATCH = 10_000
 
 
 def stored(db: Database) -> list[Entity]:
@@ -36,7 +36,7 @@ def write_tags(writer: Writer, found: dict[str, list[str]]) -> None:
 
 def replace(writer: Writer, entities: list[Entity], mentions: pl.DataFrame) -> None:
     """Make the graph hold these entities and mentions (`id` of the entity, `other` of the message), and no others."""
-    old = export.pairs(writer.db, "Entity", "(n)<-[:MENTIONS]-(other)")
+    old = export.pairs(writer.db, "Entity", "<-[:MENTIONS]-")
     upsert = (
         "UNWIND $rows AS row MERGE (e:Entity {id: row[0]}) SET e.name = row[1], e.kind = row[2], e.aliases = row[3]"
     )

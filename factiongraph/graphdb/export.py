@@ -1,6 +1,7 @@
 """Reading the graph out as tables and sparse matrices. Rows travel as a few long lists, not as a record each."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from .connection import Database
 from .query import actors
 
 _PAGE = 50_000
+_MISSING: dict[Any, Any] = {pl.String: "", pl.Int64: -(2**63), pl.Float64: -np.inf, pl.Boolean: False}
 
 
 def pages(db: Database, label: str, body: str, **parameters: Any) -> Iterator[list[Any]]:
@@ -26,14 +28,47 @@ def pages(db: Database, label: str, body: str, **parameters: Any) -> Iterator[li
         yield rows
 
 
-def table(db: Database, label: str, body: str, **columns: Any) -> pl.DataFrame:
+def table(db: Database, label: str | None, body: str, **columns: Any) -> pl.DataFrame:
+    if label is None:
+        return pl.DataFrame(schema=columns)
     parts = (zip(*rows, strict=True) if rows else [()] * len(columns) for rows in pages(db, label, body))
     return pl.concat(pl.DataFrame(dict(zip(columns, cells, strict=True)), schema=columns) for cells in parts)
 
 
-def pairs(db: Database, label: str, pattern: str) -> pl.DataFrame:
-    """The ids of each `other` that a pattern joins to a node `n` of the label."""
-    return table(db, label, f"MATCH {pattern} WITH [n.id, other.id]", id=pl.String, other=pl.String)
+def around(db: Database, label: str, step: str, more: str = "", **columns: tuple[str, Any]) -> pl.DataFrame:
+    """A row for each node `other` that one `step` leads to from a node of the label, whose `id` is the first column.
+
+    Each of `columns` is an expression and its type. `more` may match further from `other`. Two pages are read at once.
+    """
+    sizes = f"WITH n, COUNT {{ (n){step}() }} AS rows WHERE rows > 0 WITH [n.id, rows]"
+    nodes = table(db, label if _any(db, step) else None, sizes, id=pl.String, rows=pl.Int64)
+    types = {name: kind for name, (_, kind) in columns.items()}
+    lists = ", ".join(f"collect(coalesce({value}, $missing.{name}))" for name, (value, _) in columns.items())
+    missing = {name: _MISSING[kind] for name, kind in types.items()}  # collect would leave a null out
+
+    def read(page: tuple[list[str], int | None]) -> pl.DataFrame:
+        ids, skip = page
+        part = "" if skip is None else f"WITH * ORDER BY other.id SKIP $skip LIMIT {_PAGE}"
+        cypher = f"""UNWIND range(0, size($ids) - 1) AS place MATCH (:{label} {{id: $ids[place]}}){step}(other)
+            {part} {more} RETURN collect(place), {lists}"""
+        ((place, *cells),) = db.read(cypher, ids=ids, skip=skip, missing=missing)
+        found = pl.DataFrame(dict(zip(types, cells, strict=True)), schema=types)
+        nulled = (
+            pl.when(pl.col(name) != missing[name]).then(name) if missing[name] is not False else pl.col(name)
+            for name in types
+        )
+        return found.select(pl.Series("id", ids).gather(pl.Series(place, dtype=pl.UInt32)), *nulled)
+
+    large = pl.col("rows") > _PAGE
+    parts = nodes.filter(~large).group_by(pl.col("rows").cum_sum() // (_PAGE // 2), maintain_order=True).agg("id")
+    wanted: list[tuple[list[str], int | None]] = [(ids, None) for ids in parts["id"].to_list()]
+    wanted += [([id], skip) for id, rows in nodes.filter(large).iter_rows() for skip in range(0, rows, _PAGE)]
+    with ThreadPoolExecutor(2) as pool:
+        return pl.concat([pl.DataFrame(schema={"id": pl.String, **types}), *pool.map(read, wanted)])
+
+
+def pairs(db: Database, label: str, step: str) -> pl.DataFrame:
+    return around(db, label, step, other=("other.id", pl.String))
 
 
 def corpus(db: Database) -> Corpus:
@@ -42,18 +77,20 @@ def corpus(db: Database) -> Corpus:
     threads = table(
         db, "Thread", "WITH [n.id, n.title, [(n)-[:ON_WALL]->(w) | w.id][0]]", id=text, title=text, wall=text
     ).sort("id")
-    messages = table(
+    messages = around(
         db,
-        "Message",
-        """MATCH (n)-[:IN_THREAD]->(t) OPTIONAL MATCH (n)<-[:WROTE]-(c)
-        WITH [n.id, c.id, t.id, n.parentId, n:Post, n.createdAt.epochMillis, n.text]""",
-        id=text,
-        author=text,
-        thread=text,
-        parent=text,
-        post=pl.Boolean,
-        created_at=pl.Int64,
-        text=text,
+        "Thread",
+        "<-[:IN_THREAD]-",
+        "OPTIONAL MATCH (other)<-[:WROTE]-(c)",
+        message=("other.id", text),
+        author=("c.id", text),
+        parent=("other.parentId", text),
+        post=("other:Post", pl.Boolean),
+        created_at=("other.createdAt.epochMillis", pl.Int64),
+        text=("other.text", text),
+    )
+    messages = messages.select(
+        pl.col("message").alias("id"), "author", pl.col("id").alias("thread"), pl.exclude("id", "message", "author")
     ).sort("id")
     parent = places(messages["parent"], messages)
     messages = messages.with_columns(
@@ -62,12 +99,9 @@ def corpus(db: Database) -> Corpus:
         parent,
         orphan=messages["parent"].is_not_null() & (parent < 0),
     )
-    cited = pl.concat(
-        [
-            pairs(db, "Site", "(n)<-[:CITES]-(other)"),
-            pairs(db, "Handle", "(n)<-[:TAGS]-(other) WHERE NOT EXISTS { (:Citizen {handle: n.id}) }"),
-        ]
-    )
+    strangers = db.column("MATCH (n:Handle) WHERE NOT EXISTS { (:Citizen {handle: n.id}) } RETURN collect(n.id)")
+    tagged = pairs(db, "Handle", "<-[:TAGS]-").filter(pl.col("id").is_in(pl.Series(strangers, dtype=text).implode()))
+    cited = pl.concat([pairs(db, "Site", "<-[:CITES]-"), tagged])
     outside = cited.select("id").unique().sort("id")
     links, between_walls = _links(db, acting), _links(db, "Wall") if acting != "Wall" else pl.DataFrame()
     entities, mentioned = mentions(db, messages)
@@ -78,7 +112,7 @@ def corpus(db: Database) -> Corpus:
         messages=messages,
         entities=entities,
         mentions=mentioned,
-        addresses=matrix(pairs(db, "Citizen", "(n)<-[:ADDRESSES]-(other)"), messages, citizens),
+        addresses=matrix(pairs(db, "Citizen", "<-[:ADDRESSES]-"), messages, citizens),
         outside=outside,
         citations=matrix(cited, messages, outside),
         links={kind: matrix(part, citizens, citizens) for (kind,), part in links.group_by("kind", maintain_order=True)},
@@ -89,14 +123,20 @@ def corpus(db: Database) -> Corpus:
 
 def _links(db: Database, label: str) -> pl.DataFrame:
     body = "MATCH (n)-[l:LINKS_TO]->(c) WITH [c.id, n.id, coalesce(l.kind, 'link'), toFloat(coalesce(l.weight, 1))]"
-    return table(db, label, body, id=pl.String, other=pl.String, kind=pl.String, weight=pl.Float64).sort("kind")
+    columns = {"id": pl.String, "other": pl.String, "kind": pl.String, "weight": pl.Float64}
+    return table(db, label if _any(db, "-[:LINKS_TO]->") else None, body, **columns).sort("kind")
+
+
+def _any(db: Database, step: str) -> bool:
+    """The server keeps this count, which spares a search among all nodes."""
+    return db.read(f"MATCH (){step}() RETURN count(*) > 0")[0][0]
 
 
 def mentions(db: Database, messages: pl.DataFrame) -> tuple[pl.DataFrame, sparse.csr_array]:
     """The entities, and the matrix of messages × entities."""
     columns = {"id": pl.String, "name": pl.String, "aliases": pl.List(pl.String)}
     entities = table(db, "Entity", "WITH [n.id, n.name, coalesce(n.aliases, [])]", **columns).sort("id")
-    return entities, matrix(pairs(db, "Entity", "(n)<-[:MENTIONS]-(other)"), messages, entities)
+    return entities, matrix(pairs(db, "Entity", "<-[:MENTIONS]-"), messages, entities)
 
 
 def named(db: Database, label: str) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Writing and removing messages. Each function that changes something runs inside the caller's transaction."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,22 +16,29 @@ class Stored(NamedTuple):
 
 _PROPERTIES = """text: row[7], quoted: row[8], quotedFrom: row[10], addressed: row[11], parentId: row[3],
 threadInferred: CASE WHEN row[2] THEN true END,
-createdAt: CASE WHEN row[5] IS NOT NULL THEN datetime({epochMillis: row[5]}) END,
-editedAt: CASE WHEN row[6] IS NOT NULL THEN datetime({epochMillis: row[6]}) END"""
+createdAt: CASE WHEN row[5] IS NOT NULL THEN datetime.fromepochmillis(row[5]) END,
+editedAt: CASE WHEN row[6] IS NOT NULL THEN datetime.fromepochmillis(row[6]) END"""
 _CREATE = f"CREATE (m:Message:%s {{id: row[0], imports: [$importId], {_PROPERTIES}}})"
 _UPDATE = f"MATCH (m:Message {{id: row[0]}}) SET m:%s, m += {{{_PROPERTIES}}}"
-_WRITE = """UNWIND $rows AS row
-MATCH (t:Thread {{id: row[1]}})
+# Seeking a node is dear, so a thread is sought once, and a reply reaches a parent in its batch by its place there.
+_WRITE = """CYPHER replan=skip UNWIND $threads AS thread
+MATCH (t:Thread {{id: thread[0]}})
+UNWIND thread[1] AS row
 OPTIONAL MATCH (c:Citizen {{id: row[4]}})
 {message}
 SET m += row[9]
 CREATE (m)-[:IN_THREAD]->(t)
-WITH m, c WHERE c IS NOT NULL
-CREATE (c)-[:WROTE]->(m)"""
-_REPLY = """UNWIND $rows AS row
-MATCH (m:Message {id: row[0]})
-OPTIONAL MATCH (parent:Message {id: row[1]})
-FOREACH (_ IN CASE WHEN parent IS NULL THEN [1] END | SET m.awaitsParent = row[1])
+FOREACH (_ IN CASE WHEN c IS NOT NULL THEN [1] END | CREATE (c)-[:WROTE]->(m))
+WITH m ORDER BY row[1]
+WITH collect(m) AS written
+CALL (written) {{
+    UNWIND $near AS pair WITH written[pair[0]] AS m, written[pair[1]] AS parent CREATE (m)-[:REPLY_TO]->(parent)
+}}
+UNWIND $far AS replies
+OPTIONAL MATCH (parent:Message {{id: replies[0]}})
+UNWIND replies[1] AS place
+WITH written[place] AS m, parent, replies[0] AS id
+FOREACH (_ IN CASE WHEN parent IS NULL THEN [1] END | SET m.awaitsParent = id)
 WITH m, parent WHERE parent IS NOT NULL
 CREATE (m)-[:REPLY_TO]->(parent)"""
 _ADOPT = """UNWIND $ids AS id
@@ -53,11 +61,12 @@ WITH DISTINCT m
 MATCH (m)-[r:IN_THREAD|REPLY_TO|MENTIONS|ADDRESSES|TAGS|CITES]->(other) DELETE r
 WITH DISTINCT other WHERE (other:Site OR other:Handle) AND NOT EXISTS { (other)--() }
 DELETE other"""
+_MESSAGES = "WITH n, row UNWIND row[1] AS id MATCH (m:Message {id: id})"
 _REFERENCES = {
-    "sites": "MERGE (n:Site {id: row[1]}) CREATE (m)-[:CITES]->(n)",
-    "handles": """MERGE (n:Handle {id: row[1]}) CREATE (m)-[:TAGS]->(n)
-        WITH m, row MATCH (c:Citizen {handle: row[1]}) CREATE (m)-[:ADDRESSES]->(c)""",
-    "entities": "MATCH (n:Entity {id: row[1]}) CREATE (m)-[:MENTIONS]->(n)",
+    "sites": f"MERGE (n:Site {{id: row[0]}}) {_MESSAGES} CREATE (m)-[:CITES]->(n)",
+    "handles": f"""MERGE (n:Handle {{id: row[0]}}) {_MESSAGES} CREATE (m)-[:TAGS]->(n)
+        WITH m, n MATCH (c:Citizen {{handle: n.id}}) CREATE (m)-[:ADDRESSES]->(c)""",
+    "entities": f"MATCH (n:Entity {{id: row[0]}}) {_MESSAGES} CREATE (m)-[:MENTIONS]->(n)",
 }
 
 
@@ -110,14 +119,25 @@ def write_messages(
         tx.run(_STRIP, ids=[message.id for message in rewritten]).consume()
     for clause, messages in ((_CREATE, fresh), (_UPDATE, rewritten)):
         for label, opens in (("Post", True), ("Comment", False)):
-            if rows := [list(message) for message in messages if message.opens == opens]:
-                tx.run(_WRITE.format(message=clause % label), rows=rows, importId=import_id).consume()
+            if rows := [message for message in messages if message.opens == opens]:
+                tx.run(_WRITE.format(message=clause % label), _arranged(rows), importId=import_id).consume()
     inferred = [message.id for message in fresh + rewritten if message.parent and message.thread_inferred]
     if fresh and tx.run("MATCH (m:Message) WHERE m.awaitsParent IS NOT NULL RETURN 1 LIMIT 1").values():
         inferred += tx.run(_ADOPT, ids=[message.id for message in fresh]).value()
-    if replies := [[message.id, message.parent] for message in fresh + rewritten if message.parent]:
-        tx.run(_REPLY, rows=replies).consume()
     return astray + (tx.run(_APART_FROM_PARENT, ids=inferred).value() if inferred else [])
+
+
+def _arranged(messages: list[Message]) -> dict[str, Any]:
+    """The parameters of `_WRITE`. A row has its place where the message has its thread."""
+    places = {message.id: place for place, message in enumerate(messages)}
+    threads, near, far = defaultdict(list), [], defaultdict(list)
+    for place, message in enumerate(messages):
+        threads[message.thread].append([message.id, place, *message[2:]])
+        if message.parent in places:
+            near.append([place, places[message.parent]])
+        elif message.parent:
+            far[message.parent].append(place)
+    return {"threads": list(threads.items()), "near": near, "far": list(far.items())}
 
 
 def write_versions(tx: Transaction, messages: Sequence[Stored]) -> None:
@@ -140,8 +160,11 @@ def write_versions(tx: Transaction, messages: Sequence[Stored]) -> None:
 def write_references(tx: Transaction, references: Mapping[str, Sequence[tuple[str, str]]]) -> None:
     """The (message id, target id) pairs of `sites`, `handles` and `entities`."""
     for kind, pairs in references.items():
-        if pairs:
-            tx.run(f"UNWIND $rows AS row MATCH (m:Message {{id: row[0]}}) {_REFERENCES[kind]}", rows=pairs).consume()
+        targets = defaultdict(list)
+        for message, target in pairs:
+            targets[target].append(message)
+        if targets:
+            tx.run(f"UNWIND $rows AS row {_REFERENCES[kind]}", rows=list(targets.items())).consume()
 
 
 def delete_messages(tx: Transaction, ids: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import polars as pl
@@ -10,10 +11,10 @@ from ..methods import METHODS
 from ..records import Result
 from . import export, schema
 from .archive import pack
-from .connection import Transaction
+from .connection import Database, Transaction
 from .lease import Writer
 
-_BATCH = 50_000
+_BATCH = 10_000
 _NOT_KEPT = ("factionAnswer",)  # properties that are only of use while they are current
 
 
@@ -38,37 +39,46 @@ def publish(
 
     labels = [(stored_as(node), prefix + r.label) for r in results for node in r.properties if node != "Post"]
     schema.index(writer.db, labels)
-    fits = [_fit(result, measures["Citizen"]) | {"current": not prefix} for result in results]
+    tables: dict[str, list[pl.DataFrame]] = {node: [table] for node, table in measures.items() if not prefix}
+    stale: list[tuple[str, list[str]]] = []
+    for result in results:
+        for node, table in (*result.properties.items(), *(() if prefix else result.tallies.items())):
+            if prefix:
+                table = table.select("id", pl.exclude("id", *_NOT_KEPT).name.prefix(prefix))
+            tables.setdefault(node, []).append(table)
+            holders = _once_labelled(writer.db, result.method, run.get("savedAs")) if node == result.on else set()
+            holders.add(stored_as(node))
+            if node == "Citizen" and not prefix:  # the table has them all, with nulls for those without a label
+                holders.remove(actors)
+            stale += [(label, table.columns[1:]) for label in holders]
+    earlier = {
+        f"previous{METHODS[result.method].summary}": f"n.{result.label}" if continues else "null"
+        for result in results
+        if result.joined and not prefix
+    }
 
     def work(tx: Transaction) -> None:
         tx.run("CREATE (r:Run) SET r = $run, r.at = datetime()", run=run).consume()
-        for node, table in measures.items() if not prefix else ():
-            _set(tx, stored_as(node), table)
-        for result, fit in zip(results, fits, strict=True):
+        for label, names in stale:
+            _clear(tx, label, names)
+        for result in results if not prefix else ():
+            _summarise(tx, result, run["id"])
+        for node, own in tables.items():
+            if node == "Citizen":  # each has every citizen, in one order, and finding a node is dear
+                whole = pl.concat([own[0], *(table.drop("id") for table in own[1:])], how="horizontal")
+                _set(tx, actors, whole, earlier)
+            for table in own if node != "Citizen" else ():
+                _set(tx, node, table)
+        for result in results:
             if result.joined and not prefix:
-                previous = f"c.{result.label}" if continues else "null"
-                tx.run(f"MATCH (c:{actors}) SET c.previous{METHODS[result.method].summary} = {previous}").consume()
-            for node, table in result.properties.items():
-                if prefix:
-                    table = table.select("id", pl.exclude("id", *_NOT_KEPT).name.prefix(prefix))
-                stale = _once_labelled(tx, result.method, run.get("savedAs")) if node == result.on else set()
-                stale.add(stored_as(node))
-                if node == "Citizen" and not prefix:  # the table has them all, with nulls for those without a label
-                    stale.remove(actors)
-                for label in stale:
-                    _clear(tx, label, table.columns[1:])
-                _set(tx, stored_as(node), table)
-            if not prefix:
-                _summarise(tx, result, run["id"], actors)
-                for node, table in result.tallies.items():
-                    _clear(tx, node, table.columns[1:])
-                    _set(tx, node, table)
-            cypher = (
-                "MATCH (r:Run {id: $run}) CREATE (f:Fit)-[:PART_OF]->(r) SET f = $fit, f.id = $run + ':' + f.method"
-            )
-            tx.run(cypher, run=run["id"], fit=fit).consume()
+                _join(tx, actors, METHODS[result.method].summary, result.label)
+        cypher = "MATCH (r:Run {id: $run}) CREATE (f:Fit)-[:PART_OF]->(r) SET f = $fit, f.id = $run + ':' + f.method"
+        for fit in fits:
+            tx.run(cypher, run=run["id"], fit=fit.result() | {"current": not prefix}).consume()
 
-    writer.commit(work)
+    with ThreadPoolExecutor(1) as pool:  # the models are packed while the server works
+        fits = [pool.submit(_fit, result, measures["Citizen"]) for result in results]
+        writer.commit(work)
 
 
 def write_placed(tx: Transaction, properties: Mapping[str, pl.DataFrame]) -> None:
@@ -99,11 +109,11 @@ def label_late_posts(tx: Transaction, messages: list[str]) -> None:
     ).consume()
 
 
-def _once_labelled(tx: Transaction, method: str, saved_as: str | None) -> set[str]:
+def _once_labelled(db: Database, method: str, saved_as: str | None) -> set[str]:
     """The kinds of node that the method's earlier runs under this name have grouped."""
     cypher = """MATCH (f:Fit {method: $method})-[:PART_OF]->(r) WHERE coalesce(r.savedAs, '') = coalesce($name, '')
-        RETURN DISTINCT CASE WHEN f.on <> 'Citizen' THEN f.on ELSE coalesce(r.actors, 'Citizen') END"""
-    return set(tx.run(cypher, method=method, name=saved_as).value())
+        RETURN collect(CASE WHEN f.on <> 'Citizen' THEN f.on ELSE coalesce(r.actors, 'Citizen') END)"""
+    return set(db.column(cypher, method=method, name=saved_as))
 
 
 def _clear(tx: Transaction, node: str, names: list[str]) -> None:
@@ -112,23 +122,41 @@ def _clear(tx: Transaction, node: str, names: list[str]) -> None:
     ).consume()
 
 
-def _set(tx: Transaction, node: str, table: pl.DataFrame) -> None:
-    values = ", ".join(f"n.{name} = row[{place}]" for place, name in enumerate(table.columns[1:], 1))
+def _set(tx: Transaction, node: str, table: pl.DataFrame, also: Mapping[str, str] | None = None) -> None:
+    """`also` has expressions for more properties, which see the node `n` as it was."""
+    values = {**(also or {}), **{name: f"row[{place}]" for place, name in enumerate(table.columns[1:], 1)}}
     if node == "Post":  # the table's ids are threads
         found = "MATCH (:Thread {id: row[0]})<-[:IN_THREAD]-(n:Post)"
     else:
         found = f"MATCH (n:{node} {{id: row[0]}})"
+    cypher = f"UNWIND $rows AS row {found} SET n += {{{', '.join(f'{name}: {v}' for name, v in values.items())}}}"
     for part in table.iter_slices(_BATCH):
-        tx.run(f"UNWIND $rows AS row {found} SET {values}", rows=part.rows()).consume()
+        tx.run(cypher, rows=part.rows()).consume()
 
 
-def _summarise(tx: Transaction, result: Result, run: str, actors: str) -> None:
+def _join(tx: Transaction, actors: str, summary: str, label: str) -> None:
+    """Only those who moved get another MEMBER_OF."""
+    tx.run(
+        f"""MATCH (g:{summary})<-[old:MEMBER_OF]-(c) WHERE NOT c:{actors} OR c.{label} IS NULL OR c.{label} <> g.id
+        DELETE old"""
+    ).consume()
+    tx.run(
+        f"""MATCH (g:{summary}) WITH collect(g) AS groups
+        MATCH (c:{actors}) WHERE c.{label} IS NOT NULL AND NOT EXISTS {{ (c)-[:MEMBER_OF]->(:{summary}) }}
+        FOREACH (g IN [g IN groups WHERE g.id = c.{label}] | CREATE (c)-[:MEMBER_OF]->(g))"""
+    ).consume()
+
+
+def _summarise(tx: Transaction, result: Result, run: str) -> None:
+    """A group that lives on keeps its node and its members."""
     summary = METHODS[result.method].summary
     tx.run("MATCH (f:Fit {method: $method, current: true}) SET f.current = false", method=result.method).consume()
     for label, nodes in {summary: result.groups, **result.companions}.items():
-        tx.run(f"MATCH (g:{label}) DETACH DELETE g").consume()
+        tx.run(f"MATCH (g:{label}) WHERE NOT g.id IN $ids DETACH DELETE g", ids=[n["id"] for n in nodes]).consume()
+        tx.run(f"MATCH (:{label})-[old]->() DELETE old").consume()
         tx.run(
-            f"MATCH (r:Run {{id: $run}}) UNWIND $nodes AS own CREATE (g:{label})-[:FOUND_BY]->(r) SET g = own",
+            f"""MATCH (r:Run {{id: $run}}) UNWIND $nodes AS own
+            MERGE (g:{label} {{id: own.id}}) SET g = own CREATE (g)-[:FOUND_BY]->(r)""",
             run=run,
             nodes=nodes,
         ).consume()
@@ -138,9 +166,6 @@ def _summarise(tx: Transaction, result: Result, run: str, actors: str) -> None:
             CREATE (a)-[r:{kind}]->(b) SET r = edge.properties""",
             edges=edges,
         ).consume()
-    if result.joined:
-        members = f"MATCH (g:{summary}) MATCH (c:{actors}) WHERE c.{result.label} = g.id"
-        tx.run(f"{members} CREATE (c)-[:MEMBER_OF]->(g)").consume()
 
 
 def _fit(result: Result, measures: pl.DataFrame) -> dict[str, Any]:
@@ -169,8 +194,10 @@ def _fit(result: Result, measures: pl.DataFrame) -> dict[str, Any]:
 
 def replace_similar(writer: Writer, similar: pl.DataFrame) -> None:
     """Relationships are dear, so only those that changed are written."""
-    body = "MATCH (n)-[r:SIMILAR_TO]->(c) WITH [n.id, c.id, r.score]"
-    old = export.table(writer.db, "Citizen", body, source=pl.String, target=pl.String, score=pl.Float64)
+    old = export.around(
+        writer.db, "Citizen", "-[r:SIMILAR_TO]->", target=("other.id", pl.String), score=("r.score", pl.Float64)
+    )
+    old = old.rename({"id": "source"})
     ends = ["source", "target"]
     stored = "MATCH (:Citizen {id: row[0]})-[r:SIMILAR_TO]->(c) WHERE c.id = row[1]"
     changes = {

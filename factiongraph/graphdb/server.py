@@ -13,14 +13,18 @@ from typing import IO
 import psutil
 from filelock import FileLock
 
+from .. import memory
 from ..errors import DatabaseError, InputError
 from ..progress import Progress
-from .workspace import Workspace, memory_share
+from .workspace import Workspace
 
 _START_SECONDS = 600  # recovery after a crash replays the transaction log
 _JAVA_FLAGS = [
-    "-XX:+UseParallelGC",
-    "-Xmn384m",  # with a fixed young generation the heap grows only for data that stays
+    "-XX:+UseSerialGC",  # it gives memory back, and takes no core from the work beside it
+    "-XX:MinHeapFreeRatio=15",
+    "-XX:MaxHeapFreeRatio=40",
+    "-Xms512m",
+    "-Xmn320m",  # with a fixed young generation the heap grows only for data that stays
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:-UsePerfData",
     *(f"--add-opens=java.base/{p}=ALL-UNNAMED" for p in ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")),
@@ -110,7 +114,7 @@ def _launch(workspace: Workspace, progress: Progress) -> psutil.Process:
         if not (home / "password-set").exists():
             _set_password(workspace, java, log)
         main = ["org.neo4j.server.CommunityEntryPoint", f"--home-dir={home}", f"--config-dir={home / 'conf'}"]
-        pid = _detach([*java, f"-Xmx{memory_share(1024, 8192)}m", *_JAVA_FLAGS, *main, "--console-mode"], home, log)
+        pid = _detach([*java, f"-Xmx{memory.heap() // 2**20}m", *_JAVA_FLAGS, *main, "--console-mode"], home, log)
         watch = [sys.executable, "-m", "factiongraph.graphdb.idle", str(workspace.folder), str(pid), idle_minutes]
         _detach(watch, Path(__file__).parents[2], log)
     return psutil.Process(pid)

@@ -58,7 +58,7 @@ def held(db: Database) -> list[str]:
 
 def table(db: Database, name: str) -> pl.DataFrame:
     if name == "mentions":
-        return export.pairs(db, "Entity", "(n)<-[:MENTIONS]-(other)").select(message="other", entity="id")
+        return export.pairs(db, "Entity", "<-[:MENTIONS]-").select(message="other", entity="id")
     label, joined = _JOINED.get(name) or (_GROUPS[name], {})
     keys = db.column(f"MATCH (n:{label}) UNWIND keys(n) AS key RETURN collect(DISTINCT key)")
     hidden = set() if name in _GROUPS else _BOOKKEEPING

@@ -7,8 +7,7 @@ import socket
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
+from .. import memory
 from ..errors import InputError
 
 _SETTINGS = """\
@@ -34,11 +33,6 @@ db.tx_log.rotation.size=32m
 db.tx_log.preallocate=false
 internal.dbms.bolt.netty_server_shutdown_quiet_period=0
 """
-
-
-def memory_share(low: int, high: int) -> int:
-    """An eighth of the machine's memory in MB, kept between two bounds."""
-    return max(low, min(high, psutil.virtual_memory().total // 8 // 2**20))
 
 
 @dataclass(frozen=True)
@@ -80,6 +74,9 @@ class Workspace:
             (folder / ".gitignore").write_text("*\n")
         return folder
 
+    def stored_bytes(self) -> int:
+        return sum(file.stat().st_size for file in (self.home / "data" / "databases").rglob("*") if file.is_file())
+
     def password(self) -> str:
         return self.password_file.read_text(encoding="ascii").strip()
 
@@ -112,7 +109,7 @@ class Workspace:
         last = self.ports()
         with _bind(last.get("bolt", 0)) as bolt, _bind(last.get("http", 0)) as http:
             ports = {"bolt": bolt.getsockname()[1], "http": http.getsockname()[1]}
-        self.settings.write_text(_SETTINGS.format(cache=memory_share(256, 8192), **ports))
+        self.settings.write_text(_SETTINGS.format(cache=memory.page_cache(self.stored_bytes()) // 2**20, **ports))
 
 
 def _bind(port: int) -> socket.socket:

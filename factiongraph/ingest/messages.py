@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from ..records import Batch, Claim, Message, Scalar
+from ..records import BATCH_ROWS, Batch, Claim, Message, Scalar
 from . import census, extras, identity, text
 from .addressees import Addressees
 from .cells import each, ids, people, whole_ids
@@ -85,12 +85,14 @@ class MessageTable:
     def authors(self) -> list[Person]:
         return _authors(self.outline.gather(lambda part: part.select("author", "name", "handle").unique()))
 
-    def batches(self, *, in_order: bool = False) -> Iterator[Batch]:
+    def batches(self, *, in_order: bool = False, most: int = BATCH_ROWS) -> Iterator[Batch]:
         """Unless `in_order`, a batch is sorted by thread, which loads faster."""
         for outline, rest in zip(self._outline.parts, self._rest, strict=True):
-            if len(rest):
-                rows = outline.hstack(rest)
-                batch = self._batch(rows if in_order else rows.sort("thread", maintain_order=True))
+            rows = outline.hstack(rest) if len(rest) else pl.DataFrame()
+            for part in (rows if in_order or not len(rows) else rows.sort("thread", maintain_order=True)).iter_slices(
+                most
+            ):
+                batch = self._batch(part)
                 for screen in self._screens:
                     batch = screen.batch(batch)
                 yield batch

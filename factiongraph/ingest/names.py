@@ -38,7 +38,7 @@ class _Name:
 def learn(tags: Iterable[str], texts: pl.Series, stop_words: frozenset[str]) -> list[Entity]:
     """Entities from the `kind:spelling` tags that spaCy gave to `texts`."""
     no_names = _TITLES | {fold(word) for word in stop_words}
-    share = _lower_case_share(texts)
+    share = lower_case_share(texts)
     ordinary = {word for word, lower in share.items() if lower > 0.6} | no_names
     names: defaultdict[str, _Name] = defaultdict(_Name)
     for tag, count in sorted(Counter(tags).items()):
@@ -61,7 +61,7 @@ def fold(spelling: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", letters))
 
 
-def _lower_case_share(texts: pl.Series) -> dict[str, float]:
+def lower_case_share(texts: pl.Series) -> dict[str, float]:
     """How often each word is written in lower case. In a corpus without capitals, that tells nothing."""
     words = texts.str.extract_all(r"\p{L}+").explode().drop_nulls().to_frame("word")
     lower = pl.col("word").str.contains(r"^\p{Ll}")

@@ -1,16 +1,15 @@
 """spaCy's reading of a sample of the messages: which spans it takes for names, and of what kind."""
 
 import importlib.util
-import zlib
-from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-import numpy as np
 import polars as pl
 
+from .. import spread
 from ..downloads import conda_package
 from ..progress import Progress
+from .sampling import LONGEST_READ
 from .text import prose
 
 MODELS = {"en": "en_core_web", "fr": "fr_core_news", "de": "de_core_news", "es": "es_core_news"}
@@ -18,18 +17,7 @@ _FETCHED_SIZE = {"fr": "md", "es": "md"}  # conda-forge has no small model for t
 _KINDS = {"PERSON": "person", "PER": "person", "ORG": "organisation", "WORK_OF_ART": "work", "MISC": "misc"}
 _PLACES = ("GPE", "LOC", "NORP", "FAC")
 
-BUDGET_SHARE, LEAST_BUDGET, MOST_BUDGET = 0.08, 2_000_000, 16_000_000  # characters that spaCy reads
-LONGEST_READ = 20_000  # characters of one message
 _TASK = 100_000  # characters given to a worker at a time
-
-
-def sample(ids: pl.Series, texts: pl.Series) -> np.ndarray:
-    """The rows to read: in order of a hash of their ids, up to a budget of text."""
-    lengths = texts.str.len_chars().fill_null(0).clip(upper_bound=LONGEST_READ).to_numpy().astype(np.int64)
-    order = np.argsort(np.array([zlib.crc32(id.encode()) for id in ids]), kind="stable")
-    order = order[lengths[order] > 0]
-    budget = np.clip(BUDGET_SHARE * lengths.sum(), LEAST_BUDGET, MOST_BUDGET)
-    return np.sort(order[np.cumsum(lengths[order]) <= budget])
 
 
 def readable(texts: pl.Series) -> pl.Series:
@@ -40,17 +28,17 @@ def readable(texts: pl.Series) -> pl.Series:
 
 def tag(texts: pl.Series, languages: pl.Series, progress: Progress) -> list[list[str]]:
     """For each text, its names as `kind:spelling`."""
-    from joblib import Parallel, cpu_count, delayed
-
     table = pl.DataFrame({"text": readable(texts), "language": languages}).with_row_index("row")
-    models = {code: find_model(code, progress) for code in languages.unique().sort()}
+    for code in () if spread.is_remote() else languages.unique().sort():
+        find_model(code, progress)  # once, before the workers look for it
     size = pl.col("text").str.len_chars().cast(pl.Int64)
     tasks = table.with_columns(task=size.cum_sum().over("language") // _TASK).partition_by("language", "task")
-    workers = min(cpu_count(), 8, max(1, len(tasks) // 4))  # each takes seconds to load its model
+    workers = min(8, max(1, len(tasks) // 4))  # each takes seconds to load its model
     found: list[list[str]] = [[] for _ in range(len(table))]
     with progress.step("Reading names with spaCy", len(table)) as advance:
-        calls = (delayed(_tag)(models[task["language"][0]], task["text"].to_list()) for task in tasks)
-        results: Iterator[list[list[str]]] = Parallel(workers, return_as="generator", idle_worker_timeout=2)(calls)
+        results = spread.each(
+            _tag, ((task["language"][0], task["text"].to_list()) for task in tasks), processes=workers
+        )
         for task, result in zip(tasks, results, strict=True):
             for row, names in zip(task["row"], result, strict=True):
                 found[row] = names
@@ -70,19 +58,20 @@ def find_model(language: str, progress: Progress) -> str:
 
 
 @cache
-def _load(model: str) -> Any:
+def _load(language: str) -> Any:
     import spacy
 
     unused = ["tok2vec", "tagger", "morphologizer", "parser", "senter", "attribute_ruler", "lemmatizer"]
-    return spacy.load(model, exclude=unused)  # in these models the recogniser has a tok2vec of its own
+    return spacy.load(find_model(language, Progress()), exclude=unused)  # the recogniser has a tok2vec of its own
 
 
-def _tag(model: str, texts: list[str]) -> list[list[str]]:
+def _tag(task: tuple[str, list[str]]) -> list[list[str]]:
+    language, texts = task
     return [
         [
             f"{_KINDS.get(span.label_, 'place')}:{span.text}"
             for span in document.ents
             if (span.label_ in _KINDS or span.label_ in _PLACES) and len(span.text) <= 80
         ]
-        for document in _load(model).pipe(texts, batch_size=32)
+        for document in _load(language).pipe(texts, batch_size=32)
     ]

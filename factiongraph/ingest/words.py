@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from .. import spread
 from ..progress import Advance
 from ..records import Words
 from . import language
@@ -44,14 +45,14 @@ def count_all(texts: pl.Series, languages: pl.Series, advance: Advance = lambda 
 
     All but finding the words is done once for each distinct word.
     """
-    codes, columns, parts = languages.to_list(), itertools.count(), []
-    known: dict[str, defaultdict[str, int]] = {code: defaultdict(columns.__next__) for code in dict.fromkeys(codes)}
-    for start in range(0, len(texts), _CHUNK):
-        used, starts = array("i"), [0]
-        for code, words in zip(codes[start : start + _CHUNK], apply(texts.slice(start, _CHUNK), _WORDS), strict=True):
-            used.extend(map(known[code].__getitem__, words.split()))
-            starts.append(len(used))
-        parts.append((np.asarray(used), np.array(starts, np.int32)))
+    columns, parts = itertools.count(), []
+    known: defaultdict[str, defaultdict[str, int]] = defaultdict(lambda: defaultdict(columns.__next__))
+    chunks = ((texts.slice(start, _CHUNK), languages.slice(start, _CHUNK)) for start in range(0, len(texts), _CHUNK))
+    for own, used, starts in spread.each(_tokens, chunks, threads=2):
+        numbers = np.zeros(sum(map(len, own.values())), np.int32)
+        for code, words in own.items():
+            numbers[list(words.values())] = list(map(known[code].__getitem__, words))
+        parts.append((numbers[used], starts))
         advance(len(starts) - 1)
     size = next(columns)
     to_stems, shown = _stems(known, sum((np.bincount(used, minlength=size) for used, _ in parts), np.zeros(size, int)))
@@ -60,6 +61,16 @@ def count_all(texts: pl.Series, languages: pl.Series, advance: Advance = lambda 
         for used, starts in parts or [(np.zeros(0, np.int32), np.zeros(1, np.int32))]
     ]
     return Words(counts[0] if len(counts) == 1 else sparse.vstack(counts, "csr"), list(shown), list(shown.values()), [])
+
+
+def _tokens(chunk: tuple[pl.Series, pl.Series]) -> tuple[dict[str, dict[str, int]], np.ndarray, np.ndarray]:
+    """A number for each word of each language, the numbers of the words as they come, and where each text starts."""
+    codes, numbers, used, starts = chunk[1].to_list(), itertools.count(), array("i"), [0]
+    known: dict[str, defaultdict[str, int]] = {code: defaultdict(numbers.__next__) for code in dict.fromkeys(codes)}
+    for code, words in zip(codes, apply(chunk[0], _WORDS), strict=True):
+        used.extend(map(known[code].__getitem__, words.split()))
+        starts.append(len(used))
+    return {code: dict(words) for code, words in known.items()}, np.asarray(used), np.array(starts, np.int32)
 
 
 def _stems(known: Mapping[str, Mapping[str, int]], totals: np.ndarray) -> tuple[sparse.csr_array, dict[str, str]]:

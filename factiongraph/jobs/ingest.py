@@ -20,7 +20,8 @@ from ..ingest.matcher import EntityMatcher
 from ..ingest.messages import MessageTable
 from ..ingest.tables import Import
 from ..progress import Advance, Progress
-from ..records import Account, Batch, Link, Version, batches
+from ..records import COMMIT_ROWS, Account, Batch, Link, Version, batches
+from ..spread import ahead
 from . import facts, messages, placing, privacy
 from .models import Models
 
@@ -102,8 +103,13 @@ def _load_messages(
 ) -> placing.Touched:
     outline = table.outline
     repeated = set(outline.gather(lambda part: part.filter("repeated").select("id"))["id"])
-    for batch in table.batches():
-        _load_batch(writer, table.account, batch, known, matcher)
+    met: set[tuple[str, str, str]] = set()
+    for batch, found in ahead(
+        (batch, messages.references(batch.messages, matcher)) for batch in table.batches(most=COMMIT_ROWS)
+    ):
+        batch.citizens = [citizen for citizen in batch.citizens if citizen not in met]
+        met.update(batch.citizens)
+        _load_batch(writer, table.account, batch, known, matcher, found)
         known.update(repeated.intersection(message.id for message in batch.messages))
         advance(len(batch.messages))
     settled = messages.settle_threads(writer)
@@ -115,7 +121,10 @@ def _load_messages(
     return placing.Touched(list(dict.fromkeys(authors)), lambda: (part["id"].to_list() for part in outline), settled)
 
 
-def _load_batch(writer: Writer, account: Account, batch: Batch, known: set[str], matcher: EntityMatcher) -> None:
+def _load_batch(
+    writer: Writer, account: Account, batch: Batch, known: set[str], matcher: EntityMatcher, found: messages.References
+) -> None:
+    """`found` is what the batch's messages refer to, which holds if all of them are new."""
     repeated = list({message.id for message in batch.messages} & known)
     stored = load.stored_messages(writer.db, repeated) if repeated else {}
     latest, fresh, astray = dict(stored), {}, []
@@ -133,7 +142,8 @@ def _load_batch(writer: Writer, account: Account, batch: Batch, known: set[str],
         if merged.thread != copy.thread:
             astray.append(copy.thread)
     created = [latest[id].message if id in latest else message for id, message in fresh.items()]
-    write = messages.writing(created, [(stored.get(id), now) for id, now in latest.items()], matcher, account.id)
+    revised = [(stored.get(id), now) for id, now in latest.items()]
+    write = messages.writing(created, revised, matcher, account.id, None if revised else found)
 
     def work(tx: Transaction) -> None:
         citizens.write(tx, batch.citizens, account.id)

@@ -14,22 +14,32 @@ from ..ingest.matcher import EntityMatcher
 from ..ingest.threads import settle
 from ..records import Message, batches
 
+References = dict[str, list[tuple[str, str]]]  # kind → (message id, target id)
+
+
+def references(messages: list[Message], matcher: EntityMatcher) -> References:
+    texts = pl.Series([message.text for message in messages], dtype=pl.String)
+    found = {"sites": text.sites(texts), "handles": text.handles(messages, texts), "entities": matcher.mentions(texts)}
+    return {kind: [(messages[row].id, target) for row, target in pairs] for kind, pairs in found.items()}
+
 
 def writing(
-    fresh: list[Message], revised: list[tuple[Stored | None, Stored]], matcher: EntityMatcher, import_id: str | None
+    fresh: list[Message],
+    revised: list[tuple[Stored | None, Stored]],
+    matcher: EntityMatcher,
+    import_id: str | None,
+    found: References | None = None,
 ) -> Callable[[Transaction], None]:
     """The work of creating the `fresh` messages, and of making each (old, new) of `revised` new. Authors must exist."""
     changed = [(old.message, new.message) for old, new in revised if old and old.message != new.message]
     written = fresh + [new for _, new in changed]
-    texts = pl.Series([message.text for message in written], dtype=pl.String)
-    found = {"sites": text.sites(texts), "handles": text.handles(written, texts), "entities": matcher.mentions(texts)}
-    references = {kind: [(written[row].id, target) for row, target in pairs] for kind, pairs in found.items()}
+    targets = found or references(written, matcher)
 
     def work(tx: Transaction) -> None:
         threads.create(tx, (message.thread for message in written))
         astray = load.write_messages(tx, fresh, changed, import_id)
         threads.unsettle(tx, astray + [new.thread for _, new in changed if new.parent is None and not new.opens])
-        load.write_references(tx, references)
+        load.write_references(tx, targets)
         load.write_versions(tx, [new for old, new in revised if old != new])
         count_changes(tx, len(written))
 

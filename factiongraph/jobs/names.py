@@ -4,7 +4,7 @@ import polars as pl
 
 from ..graphdb import entities
 from ..graphdb.lease import Writer
-from ..ingest import language, names, tagger
+from ..ingest import language, names, sampling, tagger
 from ..ingest.matcher import EntityMatcher
 from ..ingest.screens import ANY
 from ..progress import Progress
@@ -13,7 +13,7 @@ from . import privacy
 
 def refresh(writer: Writer, messages: pl.DataFrame, languages: pl.Series, progress: Progress) -> None:
     """`messages` has each stored message's `id` and `text`. spaCy reads none of them twice."""
-    sample = messages.select("id", "text", language=languages)[tagger.sample(messages["id"], messages["text"])]
+    sample = messages.select("id", "text", language=languages)[sampling.sample(messages["id"], messages["text"])]
     tags = entities.tags(writer.db, sample["id"].to_list())
     if len(unread := sample.filter(~pl.col("id").is_in(list(tags)))):
         found = dict(zip(unread["id"], tagger.tag(unread["text"], unread["language"], progress), strict=True))

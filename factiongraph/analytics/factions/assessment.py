@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ... import spread
 from .. import linalg
 from .evidence import Evidence
 from .odds import Calibration, log_total, softmax
@@ -69,14 +70,16 @@ def calibrate(solution: Solution, held: Evidence) -> Calibration:
 
 def stability(evidence: Evidence, labels: np.ndarray, k: int, sign: int, start: str, seed: int) -> np.ndarray:
     """Each faction's mean best Jaccard index over fresh fits, each without a third of the ties and of the words."""
-    rng, overlaps = np.random.default_rng([seed, 1]), []
-    for _ in range(_REFITS):
-        sample = evidence.split(3, rng, words=True)[0]
-        both = sample.present & (labels >= 0)
-        refit = search(sample, k, sign, seed, only=start)
-        ours, theirs = (
-            linalg.membership(found[both], k) for found in (labels, refit[0].labels if refit else -np.ones_like(labels))
-        )
-        shared = (ours @ theirs.T).toarray()
-        overlaps.append((shared / (ours.sum(axis=1)[:, None] + theirs.sum(axis=1) - shared).clip(1)).max(axis=1))
-    return np.mean(overlaps, axis=0)
+    rng = np.random.default_rng([seed, 1])
+    samples = (evidence.split(3, rng, words=True)[0] for _ in range(_REFITS))
+    return np.mean(list(spread.each(_overlaps, samples, labels, k, sign, start, seed, threads=4)), axis=0)
+
+
+def _overlaps(labels: np.ndarray, k: int, sign: int, start: str, seed: int, sample: Evidence) -> np.ndarray:
+    both = sample.present & (labels >= 0)
+    refit = search(sample, k, sign, seed, only=start)
+    ours, theirs = (
+        linalg.membership(found[both], k) for found in (labels, refit[0].labels if refit else -np.ones_like(labels))
+    )
+    shared = (ours @ theirs.T).toarray()
+    return (shared / (ours.sum(axis=1)[:, None] + theirs.sum(axis=1) - shared).clip(1)).max(axis=1)
