@@ -2,7 +2,7 @@
 
     python benchmarks/living.py FOLDER
 
-FOLDER is what `job.py --keep FOLDER` left. What this adds to the graph is taken back.
+FOLDER is what `speed.py --keep FOLDER` left. What this adds to the graph is taken back.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""The library's queries, the report and the exports, on an analysed workspace such as the one that job.py keeps.
+"""The library's queries, the report and the exports, on an analysed workspace such as the one that speed.py keeps.
 
 python benchmarks/workbench.py WORKSPACE
 """

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .errors import (
+    ClusterError,
     DatabaseError,
     DownloadError,
     FactionGraphError,

@@ -186,7 +186,8 @@ class Graph:
         `known` gives a few members' sides, as a file or DataFrame of `author, label`, or a dict. `wall`, `since` and
         `until` pick a slice, whose labels are written only under the prefix `save_as`. Groups keep their ids and given
         names, unless `fresh`. `quick` leaves out the null models and the refits under other settings. `scheduler` is
-        the address of a Dask cluster for the heavy steps. `settings` are the fields of `factiongraph.Settings`, such as `k` and `seed`.
+        the address of a Dask cluster for the heavy steps. `settings` are the fields of `factiongraph.Settings`,
+        such as `k` and `seed`.
         """
         from .findings import describe
         from .ingest.members import read_members

@@ -1,5 +1,6 @@
 """How much memory there is, what the server gets of it, and whether a job will fit."""
 
+import ctypes
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,3 +42,9 @@ def require_room(messages: int, citizens: int) -> None:
             f"memory, and there are {total() / GB:.1f}. Narrow it to about {share:.0%} with --wall, --since or "
             "--until, or use a larger machine. What was loaded is kept."
         )
+
+
+def give_back() -> None:
+    """Return freed memory to the system. The GNU C library keeps it otherwise; the others have no such call."""
+    with suppress(OSError, AttributeError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)

@@ -45,6 +45,21 @@ def nearest(links: sparse.csr_array, names: np.ndarray, count: int, priority: np
     return graph
 
 
+def strongest(graph: sparse.csr_array, count: int, priority: np.ndarray) -> sparse.csr_array:
+    """Each row's `count` highest entries, chosen as `nearest` would."""
+    rank, parts = np.argsort(np.argsort(priority, kind="stable")), []
+    for start in range(0, graph.shape[0], _TASK):
+        part = graph[start : start + _TASK]
+        keys, lengths = _keys(part.data, rank[part.indices]), np.diff(part.indptr)
+        for _ in range(count if part.nnz else 0):
+            highest = np.maximum.reduceat(keys, part.indptr[:-1][lengths > 0])
+            keys[keys == np.repeat(highest, lengths[lengths > 0])] = -1
+        part.data = part.data * (keys < 0)
+        part.eliminate_zeros()
+        parts.append(part.copy())
+    return sparse.vstack(parts, "csr")
+
+
 def _divided(links: sparse.csr_array, names: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
     rows = np.bincount(links.indices, minlength=links.shape[1])
     popular = np.argsort(-rows, kind="stable")[: min(_MOST_POPULAR, (rows > _POPULAR).sum())]

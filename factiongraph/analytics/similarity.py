@@ -1,6 +1,6 @@
 """Communities in a graph of who is alike: in whom they point at, who points at them, and the names they use."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +9,9 @@ from sklearn.base import BaseEstimator, ClusterMixin
 
 from ..errors import InputError, TooLittleData, require_choice
 from . import hierarchy, linalg
-from .neighbours import STEP, nearest
+from .neighbours import STEP, nearest, strongest
+
+Remember = Callable[[str, list[Any], Callable[[], dict[str, Any]]], dict[str, Any]]
 
 PARTS = ("cocit", "coref", "lingcoref", "lingcocit")
 SYSTEMS = {"link": "cocit+coref", "ling": "lingcoref", "linglink": "cocit+coref+lingcoref"}
@@ -83,27 +85,31 @@ class SimilarityGraph(ClusterMixin, BaseEstimator):
         names: Any = None,
         names_received: Any = None,
         ids: Sequence[str] | None = None,
+        remember: Remember = lambda step, inputs, work: work(),
     ) -> Self:
         """Fit to whichever matrices there are, each with a row for every citizen.
 
         `ties` is square and directed, and `targets` has the other things that citizens point at, such as sites and
         threads. `names` counts the names that each uses, and `names_received` those in messages aimed at each.
-        `ids` break ties between equal neighbours, so that the order of the rows does not.
+        `ids` break ties between equal neighbours, so that the order of the rows does not. `remember` may give what
+        `work` gave before for the same inputs: none of that depends on `n_clusters`.
         """
         self.check_settings()
-        self.links_, self.names_ = self._features(ties, targets, names, names_received)
+        self.links_, self.names_ = self.features(ties, targets, names, names_received)
         size = len(self.names_)
         self._priority = linalg.lots(range(size) if ids is None else ids, self.random_state)
 
-        self._nearest = None
-        if self.n_neighbors is None and self.algorithm == "newman":
-            self.graph_: hierarchy.Graph = hierarchy.Products(self.links_, self.names_)
-        else:
-            if self.n_neighbors is None and size > _MOST_UNPRUNED:
-                raise InputError(f"Above {_MOST_UNPRUNED:,} citizens only Newman's method can do without pruning.")
-            self._nearest = nearest(self.links_, self.names_, self.n_neighbors or size, self._priority)
-            edges = self._nearest.maximum(self._nearest.T)
-            self.graph_ = hierarchy.Edges(edges)
+        if self.n_neighbors is None and self.algorithm != "newman" and size > _MOST_UNPRUNED:
+            raise InputError(f"Above {_MOST_UNPRUNED:,} citizens only Newman's method can do without pruning.")
+        inputs = [self.links_, self.names_, self._priority, self.n_neighbors]
+
+        def neighbours() -> dict[str, Any]:
+            near = nearest(self.links_, self.names_, self.n_neighbors or size, self._priority)
+            return {"graph": near.maximum(near.T)}
+
+        self.graph_: hierarchy.Graph = hierarchy.Products(self.links_, self.names_)
+        if self.n_neighbors or self.algorithm != "newman":
+            self.graph_ = hierarchy.Edges(edges := remember("neighbours", inputs, neighbours)["graph"])
         degree = hierarchy.degrees(self.graph_, size)
         own = self.graph_.diagonal() if isinstance(self.graph_, hierarchy.Products) else 0
         placed = degree - own > STEP / 2
@@ -113,11 +119,14 @@ class SimilarityGraph(ClusterMixin, BaseEstimator):
                 f"Only {placed.sum()} citizens are like any other, too few for {max(2, wanted)} groups."
             )
 
-        if self.algorithm == "newman":
-            found = hierarchy.Hierarchy(np.where(placed, 0, -1), [], natural=0)
-        else:
-            found = hierarchy.louvain(edges, placed, self.algorithm == "leiden", self.random_state)
-        if found.natural < max(1, wanted):
+        def splits() -> dict[str, Any]:
+            if self.algorithm != "newman":
+                return vars(hierarchy.louvain(edges, placed, self.algorithm == "leiden", self.random_state))
+            whole = hierarchy.Hierarchy(np.where(placed, 0, -1), [], natural=0)
+            return vars(hierarchy.newman(self.graph_, degree, whole, 0, self.random_state))
+
+        found = hierarchy.Hierarchy(**remember("splits", [*inputs, self.algorithm, self.random_state], splits))
+        if found.natural < wanted:
             found = hierarchy.newman(self.graph_, degree, found, wanted, self.random_state)
         self.hierarchy_ = found
         self.labels_ = found.cut(wanted or found.natural)
@@ -127,12 +136,9 @@ class SimilarityGraph(ClusterMixin, BaseEstimator):
 
     def most_similar(self, count: int) -> sparse.csr_array:
         """Each citizen's `count` nearest, with their similarities."""
-        if self._nearest is None:
-            return nearest(self.links_, self.names_, count, self._priority)
-        edges = self._nearest.tocoo()
-        order = np.lexsort((self._priority[edges.col], -edges.data, edges.row))
-        kept = order[np.arange(len(order)) - self._nearest.indptr[edges.row] < count]
-        return sparse.csr_array((edges.data[kept], (edges.row[kept], edges.col[kept])), edges.shape)
+        if isinstance(self.graph_, hierarchy.Edges):
+            return strongest(self.graph_.matrix, min(count, self.n_neighbors or count), self._priority)
+        return nearest(self.links_, self.names_, count, self._priority)
 
     def check_settings(self) -> None:
         for part in self._parts():
@@ -146,8 +152,9 @@ class SimilarityGraph(ClusterMixin, BaseEstimator):
     def _parts(self) -> list[str]:
         return "+".join(SYSTEMS.get(part, part) for part in self.system.lower().split("+")).split("+")
 
-    def _features(self, *given: Any) -> tuple[sparse.csr_array, np.ndarray]:
+    def features(self, ties: Any, targets: Any, names: Any, names_received: Any) -> tuple[sparse.csr_array, np.ndarray]:
         """Rows whose dot product is the summed similarity: sparse for links, dense for names."""
+        given = ties, targets, names, names_received
         size = next((np.shape(matrix)[0] for matrix in given if matrix is not None), 0)
         ties, targets, names, received = (
             sparse.csr_array((size, 0)) if matrix is None else linalg.as_counts(matrix, name, size)

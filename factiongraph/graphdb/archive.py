@@ -11,7 +11,7 @@ from scipy import sparse
 _CSR = ("data", "indices", "indptr", "shape")
 
 
-def pack(values: Mapping[str, Any]) -> bytes:
+def pack(values: Mapping[str, Any], *, compressed: bool = True) -> bytes:
     """A sparse matrix is stored as `NAME.csr.data` and so on, and whatever else is no array as `NAME.json`."""
     arrays: dict[str, Any] = {}
     for name, value in values.items():
@@ -22,7 +22,7 @@ def pack(values: Mapping[str, Any]) -> bytes:
         else:
             arrays[f"{name}.json"] = np.frombuffer(json.dumps(value).encode(), np.uint8)
     archive = io.BytesIO()
-    np.savez_compressed(archive, allow_pickle=False, **arrays)
+    (np.savez_compressed if compressed else np.savez)(archive, allow_pickle=False, **arrays)
     return archive.getvalue()
 
 

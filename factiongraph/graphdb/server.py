@@ -21,8 +21,8 @@ from .workspace import Workspace
 _START_SECONDS = 600  # recovery after a crash replays the transaction log
 _JAVA_FLAGS = [
     "-XX:+UseSerialGC",  # it gives memory back, and takes no core from the work beside it
-    "-XX:MinHeapFreeRatio=15",
-    "-XX:MaxHeapFreeRatio=40",
+    "-XX:MinHeapFreeRatio=30",
+    "-XX:MaxHeapFreeRatio=45",
     "-Xms512m",
     "-Xmn320m",  # with a fixed young generation the heap grows only for data that stays
     "-XX:+ExitOnOutOfMemoryError",

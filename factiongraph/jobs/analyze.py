@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
 
+from .. import memory
 from ..analytics import keywords
 from ..errors import InputError, TooLittleData, require_choice
 from ..findings import Findings
-from ..graphdb import fits, publish, query, schema
+from ..graphdb import fits, publish, query, schema, similar
 from ..graphdb.connection import Database
 from ..graphdb.lease import Writer
 from ..ingest.members import Members
@@ -62,11 +63,16 @@ def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
     if actors == "Wall":
         counts["citizens"] = counts["walls"]
     _require_enough(counts, request)
-    learner = writer if set(request.chosen) & set(DEFAULTS) else None  # the other methods make no use of names
-    data = study.read(db, progress, writer=learner, comments_only=settings.comments_only, seed=settings.seed, part=part)
+    if part.whole:
+        memory.require_room(counts["messages"] + counts["links"], counts["citizens"])
+    learn = bool(set(request.chosen) & set(DEFAULTS))  # the other methods make no use of names
+    data = study.read(
+        db, progress, writer=writer, learn=learn, comments_only=settings.comments_only, seed=settings.seed, part=part
+    )
     counts["entities"] = len(data.corpus.entities)
     if not part.whole:
         _require_enough(counts := _counts(data.corpus), request)
+        memory.require_room(counts["messages"] + counts["links"], counts["citizens"])
     if known := request.known:
         known.forms = privacy.forms(db, list(known.classes))
         data.known = known.match(data.matrices.citizens, data.corpus.citizens["name"].to_list())
@@ -103,11 +109,14 @@ def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
         **counts,
     }
     with progress.step("Writing labels"):
-        publish.publish(writer, run, list(results.values()), data.measures(), continues=not request.fresh)
+        measures = data.measures()
+        del data  # the server needs its memory
+        memory.give_back()
+        publish.publish(writer, run, list(results.values()), measures, continues=not request.fresh)
     for result in results.values():
         if result.similar is not None and not part.save_as and actors == "Citizen":
             with progress.step("Writing SIMILAR_TO"):
-                publish.replace_similar(writer, result.similar)
+                similar.replace(writer, result.similar)
     return findings
 
 
@@ -135,6 +144,7 @@ def _fit(data: study.Study, request: Request, progress: Progress) -> tuple[dict[
         try:
             with progress.step(f"Fitting {method}"):
                 results[method] = methods.module(method).run(data, request.settings)
+                memory.give_back()
         except TooLittleData as lack:
             passed_over[method] = str(lack)
     if passed_over and (request.methods or not any(result.groups for result in results.values())):

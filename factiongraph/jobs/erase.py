@@ -18,6 +18,7 @@ from ..keys import Key, new_secret
 from ..progress import Progress
 from ..records import Version, batches
 from . import lookup, messages, placing, privacy
+from .cache import Cache
 from .models import Models
 from .traces import Traces
 
@@ -178,6 +179,7 @@ def erase(writer: Writer, who: str, source: str | None, models: Models, progress
         plan = Plan(writer.db, person, None, privacy.make_key(writer))
         for rejects in writer.db.location.workspace.rejects().glob("*.csv"):
             copy_rejects(rejects, rejects, with_rows=False)
+        Cache.of(writer.db.location).clear()
         plan.carry_out(writer)
         messages.settle_threads(writer)
     placing.place(writer, models, None, progress)

@@ -37,9 +37,9 @@ def _staleness(run: dict[str, Any], marker: dict[str, Any], counts: dict[str, in
         "run": run["id"],
         "at": run["at"],
         "days": round((datetime.now(UTC) - run["at"]).total_seconds() / 86_400, 1),
-        "stale": changed > 0,
+        "stale": changed > 0 or "unfinished" in run,
         "changed": changed,
         "newcomers": newcomers,
         "share": round(share, 4),
-        "refit": changed > 0 and share >= refit_at,
+        "refit": (changed > 0 and share >= refit_at) or "unfinished" in run,
     }

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -23,6 +23,7 @@ from ..progress import Progress
 from ..records import Corpus, Words
 from ..settings import Settings
 from . import features, names
+from .cache import Cache
 from .lineage import Lineage
 from .slices import Slice
 
@@ -39,6 +40,7 @@ class Study:
     attention_ratio: np.ndarray
     known: dict[int, str] = field(default_factory=dict)  # citizen's row → the side that the analyst gave
     lineages: defaultdict[str, Lineage] = field(default_factory=lambda: defaultdict(Lineage))  # by method
+    cache: Cache = field(default_factory=Cache)
     number: int = 0  # of the run that this is for
     fitted: dict[tuple[Any, Settings], Any] = field(default_factory=dict)
 
@@ -99,27 +101,35 @@ def read(
     progress: Progress,
     *,
     writer: Writer | None = None,
+    learn: bool = True,
     comments_only: bool = False,
     seed: int = 0,
     part: Slice | None = None,
 ) -> Study:
-    """Export the graph, or a `part` of it. Given a `writer`, first bring its names up to date."""
+    """Export the graph, or a `part` of it. A `writer` uses the cache, and may first `learn` the names anew."""
     with progress.step("Exporting the graph"):
         corpus = schema.consistent(db, lambda: export.corpus(db))
     if part:
         part.cut(corpus)  # a mistake in it shows before the slow steps
     state, languages = schema.marker(db), None
-    if writer and state.get("namesRevision") != state["dataRevision"]:
+    if writer and learn and state.get("namesRevision") != state["dataRevision"]:
         languages = language.identify(corpus.messages["text"])
         names.refresh(writer, corpus.messages, languages, progress)
         corpus.entities, corpus.mentions = export.mentions(db, corpus.messages)
     if part and not part.whole:
         corpus, languages = part.cut(corpus), None
+    cache = Cache.of(db.location) if not part or part.whole else Cache()
     with progress.step("Counting words", len(corpus.messages)) as advance:
-        languages = language.identify(corpus.messages["text"]) if languages is None else languages
-        counted = words.count_words(features.texts(corpus), languages, advance)
+        texts = features.texts(corpus)
+
+        def count() -> dict[str, Any]:
+            spoken = language.identify(corpus.messages["text"]) if languages is None else languages
+            return vars(words.count_words(texts, spoken, advance))
+
+        counted = Words(**cache.remember("words", [texts, corpus.messages["text"]], count) if writer else count())
+    corpus.messages = corpus.messages.drop("text")
     with progress.step("Building matrices"):
-        return of(corpus, counted, comments_only, seed)
+        return replace(of(corpus, counted, comments_only, seed), cache=cache)
 
 
 def of(corpus: Corpus, counted: Words, comments_only: bool = False, seed: int = 0) -> Study:

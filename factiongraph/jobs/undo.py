@@ -15,6 +15,7 @@ from ..ingest.matcher import EntityMatcher
 from ..progress import Progress
 from ..records import BATCH_ROWS, batches
 from . import messages, placing
+from .cache import Cache
 from .models import Models
 
 
@@ -40,6 +41,7 @@ def undo(writer: Writer, which: str, models: Models, progress: Progress) -> Undo
     """Every step can be repeated, and the import's record goes last, so repeating an interrupted undo completes it."""
     db, record = writer.db, _named(writer.db, which)
     done = Undone(record["id"], record["file"], record["kind"])
+    Cache.of(db.location).clear()
     writer.commit(partial(imports.begin_undo, id=done.id))
     ids, matcher = imports.messages(db, done.id), models.matcher(db)
     with progress.step("Taking back", len(ids) or None) as advance:

@@ -10,6 +10,7 @@ from scipy import sparse
 from ...analytics import placing
 from ...analytics.hierarchy import LEAST_GAIN
 from ...analytics.linalg import shared_columns
+from ...analytics.matrices import Matrices
 from ...analytics.similarity import SimilarityGraph
 from ...records import Result
 from ...settings import Settings
@@ -42,14 +43,16 @@ def estimator(settings: Settings) -> SimilarityGraph:
     )
 
 
+def evidence(matrices: Matrices) -> dict[str, sparse.csr_array]:
+    # What only one citizen points at makes nobody alike, and with a thread for each tweet it would drown the rest.
+    targets = shared_columns(sparse.hstack([matrices.cited, matrices.A], format="csr"))
+    return {"ties": matrices.all_ties(), "targets": targets, "names": matrices.N, "names_received": matrices.N_received}
+
+
 @once
 def fit(study: Study, settings: Settings) -> SimilarityGraph:
-    matrices = study.matrices
-    targets = sparse.hstack([matrices.cited, matrices.A], format="csr")
-    # What only one citizen points at makes nobody alike, and with a thread for each tweet it would drown the rest.
-    shared = shared_columns(targets)
     return estimator(settings).fit(
-        matrices.all_ties(), targets=shared, names=matrices.N, names_received=matrices.N_received, ids=matrices.citizens
+        **evidence(study.matrices), ids=study.matrices.citizens, remember=study.cache.remember
     )
 
 
