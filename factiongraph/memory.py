@@ -11,7 +11,7 @@ from .errors import InputError
 MB, GB = 2**20, 2**30
 _LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 # An analysis with its server, in bytes: from runs of 0.6 and 6 million messages.
-_AT_LEAST, _A_MESSAGE, _A_CITIZEN = 1500 * MB, 800, 6000
+AT_LEAST, _A_MESSAGE, _A_CITIZEN = 1500 * MB, 800, 6000
 
 
 def total() -> int:
@@ -34,9 +34,9 @@ def page_cache(stored: int) -> int:
 
 
 def require_room(messages: int, citizens: int) -> None:
-    needed = _AT_LEAST + _A_MESSAGE * messages + _A_CITIZEN * citizens
-    if needed > total() > _AT_LEAST:
-        share = (total() - _AT_LEAST) / (needed - _AT_LEAST)
+    needed = AT_LEAST + _A_MESSAGE * messages + _A_CITIZEN * citizens
+    if needed > total() > AT_LEAST:
+        share = (total() - AT_LEAST) / (needed - AT_LEAST)
         raise InputError(
             f"Analysing {messages:,} messages and links of {citizens:,} citizens takes about {needed / GB:.1f} GB of "
             f"memory, and there are {total() / GB:.1f}. Narrow it to about {share:.0%} with --wall, --since or "

@@ -105,7 +105,7 @@ class SimilarityGraph(ClusterMixin, BaseEstimator):
 
         def neighbours() -> dict[str, Any]:
             near = nearest(self.links_, self.names_, self.n_neighbors or size, self._priority)
-            return {"graph": near.maximum(near.T)}
+            return {"graph": near.maximum(near.T).copy()}  # a copy is without the spare room
 
         self.graph_: hierarchy.Graph = hierarchy.Products(self.links_, self.names_)
         if self.n_neighbors or self.algorithm != "newman":

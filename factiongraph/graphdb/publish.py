@@ -42,7 +42,8 @@ def publish(
 
     labels = [(stored_as(node), prefix + r.label) for r in results for node in r.properties if node != "Post"]
     schema.index(writer.db, labels)
-    now, later, stale = defaultdict(list), defaultdict(list), []
+    now, later = (defaultdict[str, list[pl.DataFrame]](list) for _ in range(2))
+    stale = []
     for result in results:
         for node, table in (*result.properties.items(), *(() if prefix else result.tallies.items())):
             if prefix:

@@ -1,6 +1,6 @@
 """Why the faction model gave someone their label, in short sentences: the terms of its sum, the weightiest first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,6 +11,7 @@ from ..analytics.factions.frozen import FrozenFactions, Judgement, Term
 from ..analytics.matrices import Matrices
 from ..records import Corpus
 
+_AT_ONCE = 20_000  # citizens, which bounds the memory
 _PHRASES = {
     "replies": "replies to or from",
     "openings to": "answered opening posts by",
@@ -72,9 +73,16 @@ def _hostile(frozen: FrozenFactions) -> bool:
 
 def _strongest(
     term: Term, columns: np.ndarray, rivals: np.ndarray, way: np.ndarray, most: int
-) -> list[tuple[int, list[int], int]]:
+) -> Iterator[tuple[int, list[int], int]]:
     """For each row, the partners, threads or words that pull hardest the `way` of its whole term; and how many more."""
-    wanted = columns[term.row] >= 0
+    order, ends = np.argsort(term.row, kind="stable"), np.cumsum(term.entries(len(columns)))
+    for entries in np.split(order, ends[_AT_ONCE::_AT_ONCE]):
+        yield from _strongest_of(term, entries[columns[term.row[entries]] >= 0], columns, rivals, way, most)
+
+
+def _strongest_of(
+    term: Term, wanted: np.ndarray, columns: np.ndarray, rivals: np.ndarray, way: np.ndarray, most: int
+) -> list[tuple[int, list[int], int]]:
     row, pick = term.row[wanted], term.pick[wanted]
     pulls = term.weight[wanted] * way[row] * (term.scores[pick, columns[row]] - term.scores[pick, rivals[row]])
     cells = linalg.summed(pulls, row, term.column[wanted], len(columns))
