@@ -23,11 +23,10 @@ EXPORTS = (
 
 
 def load(graph, file: Path) -> None:
-    """With py2neo's bulk helpers, unique constraints, and CREATE throughout."""
+    """With py2neo's bulk helpers, unique constraints, and CREATE throughout. Dates stay text, which is fastest."""
     from py2neo.bulk import create_nodes, create_relationships
 
-    table = pd.read_csv(file, dtype=str, parse_dates=["created_at"])
-    table["created_at"] = table["created_at"].dt.to_pydatetime()
+    table = pd.read_csv(file, dtype=str)
     cited = table[["id"]].assign(site=table["text"].str.findall(r"https?://([\w.-]+)")).explode("site").dropna()
     for label in ("Citizen", "Thread", "Wall", "Message", "Site"):
         graph.run(f"CREATE CONSTRAINT FOR (n:{label}) REQUIRE n.id IS UNIQUE")
@@ -165,4 +164,4 @@ def communities(graph: sparse.csr_array) -> None:
 
 def write_back(graph, rows: list[dict]) -> None:
     for row in rows:
-        graph.run("MATCH (c:Citizen {id: $id}) SET c += $row", id=row.pop("name"), row=row)
+        graph.run("MATCH (c:Citizen {id: $id}) SET c += $row", id=row["name"], row=row)

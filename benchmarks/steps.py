@@ -15,6 +15,8 @@ import polars as pl
 from measure import Peak
 
 import factiongraph
+from factiongraph.graphdb import server
+from factiongraph.graphdb.workspace import Workspace
 from factiongraph.progress import Progress
 
 NEIGHBOURS, CLUSTERS = 100, 4
@@ -34,8 +36,6 @@ class Metered(Progress):
 @contextmanager
 def opened(workspace: Path):
     """The graph, and a meter that counts its server."""
-    from factiongraph.graphdb import server
-
     with factiongraph.open(workspace) as graph:
         graph.start()
         yield graph, lambda: Peak(server.find(graph.location.workspace))
@@ -68,22 +68,31 @@ def keep_inputs(folder: Path) -> None:
     (folder / "likeness").write_bytes(pickle.dumps((links.astype(np.float32), dense.astype(np.float32))))
 
 
+def plain_server(folder: Path):
+    """A server with the same settings as ours, for py2neo alone; and a meter."""
+    import py2neo
+
+    workspace = Workspace.at(folder / "plain")
+    graph = py2neo.Graph(server.start(workspace, Progress()), auth=("neo4j", workspace.password()))
+    return graph, Peak(server.find(workspace))
+
+
 def plain_load(folder: Path) -> Peak:
-    with opened(folder / "plain") as (graph, meter), meter() as peak:
-        plain.load(graph.py2neo(), folder / "messages.csv")
+    graph, peak = plain_server(folder)
+    with peak:
+        plain.load(graph, folder / "messages.csv")
     return peak
 
 
 def plain_write_back(folder: Path, most: int) -> Peak:
     """The same properties."""
     with opened(folder / "workspace") as (graph, _):
-        rows = graph.rows("MATCH (c:Citizen) RETURN c {.*, id: null, handle: null} LIMIT $most", {"most": most})[1]
+        rows = graph.rows("MATCH (c:Citizen) RETURN c {.*, id: c.name} LIMIT $most", {"most": most})[1]
         citizens = graph.status()["counts"]["citizens"]
-    with opened(folder / "plain") as (graph, meter):
-        connected = graph.py2neo()
-        with meter() as peak:
-            plain.write_back(connected, [row for (row,) in rows])
-        graph.stop()
+    connected, peak = plain_server(folder)
+    with peak:
+        plain.write_back(connected, [row for (row,) in rows])
+    server.stop(Workspace.at(folder / "plain"))
     return scaled(peak, citizens / len(rows))
 
 
@@ -117,7 +126,7 @@ def plain_names(folder: Path, most: int) -> tuple[Peak, float, float]:
     peak.seconds = warming.seconds + (peak.seconds - warming.seconds) * len(table) / len(read)
 
     tags = Counter(name for names in tagged for name in set(names))
-    spellings = [name for name in tags if re.search(r"\w", name)]
+    spellings = [name for name in tags if re.fullmatch(r"(?!www)[^\W_][\w .,'’&-]*", name)]
     everywhere, here = (Counter(n for _, n in set(Matcher(spellings).find(own["text"]))) for own in (table, read))
     common = {name for n, name in enumerate(spellings) if tags[name] * everywhere[n] >= 10 * max(here[n], tags[name])}
     plain_names = {name for n, name in enumerate(spellings) if 2 * tags[name] >= here[n]}
