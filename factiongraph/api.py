@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .findings import Findings
     from .ingest.preview import Preview
     from .ingest.tables import Import
+    from .jobs.backup import Backup
     from .jobs.concordance import Concordance
     from .jobs.erase import Erasure
     from .jobs.evaluate import Evaluation
@@ -424,6 +425,23 @@ class Graph:
         self.close()
         return server.stop(self.location.managed())
 
+    def backup(self, file: str | os.PathLike[str]) -> Backup:
+        """Write the whole graph, with its runs and models but not its key, to one file, and check that."""
+        from .jobs.backup import back_up
+
+        if not (self.location.uri or self.location.workspace.exists):
+            raise InputError(f"There is no workspace at {self.location}. Check the folder, or give --workspace.")
+        return back_up(self._db(), Path(file).expanduser(), self.progress)
+
+    def restore(self, file: str | os.PathLike[str]) -> Backup:
+        """Make a backup this workspace's graph. The one that was there is set aside, once the new one is whole."""
+        from .jobs.backup import restore
+
+        self.close()
+        self._marker = 0, {}
+        vars(self).pop("_models", None)
+        return restore(self.location, Path(file).expanduser(), self.progress)
+
     def browser(self) -> dict[str, str]:
         """The `url` of the workspace's Neo4j Browser, with the `user` and `password` that it asks for."""
         workspace, uri = self.location.managed(), self.start()
@@ -476,8 +494,7 @@ class Graph:
             if schema.check(writer.db)["format"] < schema.FORMAT:
                 from .graphdb.migrate import upgrade
 
-                with self.progress.step("Upgrading the stored format"):
-                    upgrade(writer)
+                upgrade(writer, self.progress)
             try:
                 yield writer
             finally:
@@ -490,7 +507,7 @@ class Graph:
             return
         from .ingest.tables import read_all
 
-        with tempfile.TemporaryDirectory(prefix="factiongraph-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="factiongraph-", ignore_cleanup_errors=True) as scratch:
             yield read_all(inputs, options, Path(scratch), self.progress)
 
 

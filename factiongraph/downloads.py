@@ -3,8 +3,9 @@
 import asyncio
 import os
 import shutil
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, wait
 from pathlib import Path
 
 import platformdirs
@@ -12,6 +13,8 @@ from filelock import FileLock
 
 from .errors import DownloadError
 from .progress import Progress
+
+_MOST_SECONDS = 1800  # for one request
 
 
 def cache_folder() -> Path:
@@ -34,19 +37,30 @@ def cached(name: str, fill: Callable[[Path], None]) -> Path:
 def conda_package(name: str, version: str, progress: Progress, *, beside: tuple[str, ...] = ()) -> Path:
     """A folder holding a conda-forge package and those of its dependencies named in `beside`.
 
-    py-rattler checks each archive against the SHA-256 in the channel's index.
+    Each archive is checked against the SHA-256 in the channel's index.
     """
 
     def fill(folder: Path) -> None:
-        # A thread of its own, because a notebook already runs an event loop in this one.
-        with progress.step(f"Downloading {name}"), ThreadPoolExecutor(1) as thread:
+        shutil.rmtree(folder)  # whatever an interrupted download left
+        folder.mkdir()
+        done: Future[None] = Future()
+
+        def fetch() -> None:
             try:
-                thread.submit(asyncio.run, _fetch(name, version, beside, folder)).result()
+                done.set_result(asyncio.run(_fetch(name, version, beside, folder)))
             except Exception as error:  # py-rattler's errors share no base class
-                raise DownloadError(
-                    f"Could not download {name} from conda-forge: {str(error).strip().splitlines()[0]}\n"
-                    "Check the network and run the command again, or set FACTIONGRAPH_CONDA_CHANNEL to a mirror."
-                ) from error
+                done.set_exception(error)
+
+        # A thread of its own, because a notebook already runs an event loop in this one. Ctrl-C does not wait for it.
+        with progress.step(f"Downloading {name}"):
+            threading.Thread(target=fetch, daemon=True).start()
+            while not wait([done], timeout=0.2).done:
+                pass
+        if error := done.exception():
+            raise DownloadError(
+                f"Could not download {name} from conda-forge: {str(error).strip().partition(chr(10))[0]}\n"
+                "Check the network and run the command again, or set FACTIONGRAPH_CONDA_CHANNEL to a mirror."
+            ) from error
 
     return cached(f"{name}-{version}", fill)
 
@@ -55,15 +69,18 @@ async def _fetch(name: str, version: str, beside: tuple[str, ...], folder: Path)
     import rattler.package_streaming
 
     work = folder / "work"
-    gateway = rattler.Gateway(cache_dir=cache_folder() / "conda-index")
+    client = rattler.Client.default_client(timeout=_MOST_SECONDS)
+    gateway = rattler.Gateway(cache_dir=cache_folder() / "conda-index", client=client)
     channels = [os.environ.get("FACTIONGRAPH_CONDA_CHANNEL") or "conda-forge"]
     spec = f"{name} {version}.*"
     if beside:
         solved = await rattler.solve(channels, [spec], gateway, virtual_packages=rattler.VirtualPackage.detect())
         records = [record for record in solved if record.name.normalized in (name, *beside)]
-        await rattler.install(records, folder, cache_dir=work, show_progress=False, execute_link_scripts=False)
+        await rattler.install(records, folder, cache_dir=work, show_progress=False, execute_link_scripts=False, client=client)
     else:
         found = await gateway.query(channels, ["noarch"], [spec], recursive=False)
         newest = max((record for subdir in found for record in subdir), key=lambda r: (r.version, r.build_number))
-        await rattler.package_streaming.download_and_extract(rattler.Client(), newest.url, folder, newest.sha256)
+        sha256, _ = await rattler.package_streaming.download_and_extract(client, newest.url, folder)
+        if sha256 != newest.sha256:  # unlike `install`, this call compares nothing
+            raise ValueError("it has the wrong checksum")
     shutil.rmtree(work, ignore_errors=True)

@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 EXTRA_PREFIX = "x_"  # a table's other columns become properties with this prefix
 
 BATCH_ROWS = 20_000  # rows that are read, or written in one transaction, at a time
-COMMIT_ROWS = (
-    5000  # messages in a transaction of a long load: with more, the server's collector takes a third of the time
-)
+COMMIT_ROWS = 5000  # in a transaction of a long load: with more, the server's collector takes a third of the time
 
 FORMULA = r"^ *[=+\-@\t\r\n]"  # how text begins that a spreadsheet would run
 
@@ -29,8 +27,9 @@ T = TypeVar("T")
 Scalar = str | int | float
 
 
-def batches(items: Sequence[T]) -> Iterator[list[T]]:
-    return (list(items[start : start + BATCH_ROWS]) for start in range(0, len(items), BATCH_ROWS))
+def batches(items: Sequence[T], size: int | None = None) -> Iterator[list[T]]:
+    size = size or BATCH_ROWS
+    return (list(items[start : start + size]) for start in range(0, len(items), size))
 
 
 def inert(value: T) -> T | str:

@@ -1,7 +1,7 @@
 """Using more than one core: this machine's, or those of a Dask cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
@@ -78,8 +78,12 @@ def _connect(scheduler: str) -> Any:
         raise ClusterError(f"Cannot reach a Dask scheduler at {scheduler}. Check that it runs there.") from error
     try:
         _await_worker(client)
-        if set(client.run(_version, on_error="return").values()) != {_version()}:
-            raise ClusterError(f"Each worker of {scheduler} needs factiongraph {_version()}. Install it there.")
+        try:
+            found = {*client.run(_version).values(), client.run_on_scheduler(_version)}
+        except ImportError:
+            found = set()
+        if found != {_version()}:
+            raise ClusterError(f"{scheduler} and each worker need factiongraph {_version()}. Install it there.")
     except BaseException:
         client.close()
         raise
@@ -110,14 +114,16 @@ def _remotely(client: Any, work: Callable[..., R], items: Iterable[Any], shared:
         warnings.filterwarnings("ignore", "Sending large graph")
         common = client.submit(pickle.loads, pickle.dumps(shared), pure=False)
         futures = [client.submit(_call, work, common, pickle.dumps(item), pure=False) for item in items][::-1]
-    while futures:
-        try:
-            yield futures[-1].result(timeout=2)
-            futures.pop()
-        except TimeoutError:
-            _await_worker(client)
-        except (KilledWorker, ConnectionError) as error:
-            raise ClusterError(f"The cluster failed, and no label was changed: {error}") from error
+    try:
+        while futures:
+            try:
+                futures[-1].exception(timeout=2)  # it waits without fetching, which may take longer
+            except TimeoutError:
+                _await_worker(client)
+            else:
+                yield futures.pop().result()
+    except (KilledWorker, OSError, CancelledError) as error:
+        raise ClusterError(f"The cluster failed, and no label was changed: {error}") from error
 
 
 def _call(work: Callable[..., R], shared: tuple[Any, ...], item: bytes) -> R:

@@ -2,9 +2,11 @@ import csv
 import io
 import json
 import re
+import socket
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -87,6 +89,18 @@ def serving(*options):
             server.terminate()
         logged = server.stderr.read()
         assert "Traceback" not in logged and "/explore/" not in logged
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def rows(graph, cypher, **parameters):

@@ -14,12 +14,12 @@ from functools import partial
 
 import psutil
 import pytest
-from helpers import THREAD, rows, save, snapshot, value
+from helpers import THREAD, free_port, rows, save, snapshot, value, wait_for
 
 import factiongraph
 from factiongraph import DatabaseError, DownloadError
 from factiongraph.downloads import conda_package
-from factiongraph.graphdb import java, server
+from factiongraph.graphdb import launch, server
 from factiongraph.progress import Progress
 
 COMMAND = [sys.executable, "-m", "factiongraph"]
@@ -27,18 +27,6 @@ HOLD = """import factiongraph, time
 with factiongraph.open() as graph, graph._writing("a long job"):
     print("held", flush=True)
     time.sleep(45)"""
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def test_a_servers_life(cli, monkeypatch):
@@ -152,7 +140,7 @@ def bad_mirror(monkeypatch, tmp_path):
         def log_message(self, *_):
             pass
 
-    monkeypatch.setattr(java, "find_java", lambda progress: "java")
+    monkeypatch.setattr(launch, "find_java", lambda progress: "java")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Wrong) as mirror:
         threading.Thread(target=mirror.serve_forever, daemon=True).start()
         monkeypatch.setenv("FACTIONGRAPH_CACHE", str(tmp_path / "cache"))

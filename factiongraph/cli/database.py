@@ -2,7 +2,8 @@
 
 import sys
 import webbrowser
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,7 +14,7 @@ from .output import show, show_json
 if TYPE_CHECKING:
     from ..api import Graph
 
-app = typer.Typer(no_args_is_help=True, help="Manage the workspace's private Neo4j server.")
+app = typer.Typer(no_args_is_help=True, help="Manage the workspace's private Neo4j server, and backups.")
 
 
 @with_graph
@@ -62,6 +63,20 @@ def start(graph: "Graph") -> None:
 def stop(graph: "Graph") -> None:
     """Stop the server. It also stops by itself after 30 idle minutes."""
     show("Neo4j has stopped." if graph.stop() else "Neo4j was not running.")
+
+
+@app.command()
+@with_graph
+def backup(graph: "Graph", file: Annotated[Path, typer.Argument(help="The file to write.")]) -> None:
+    """Write the whole graph to one file, and check it. Queries and lookups go on meanwhile."""
+    show(graph.backup(file))
+
+
+@app.command()
+@with_graph
+def restore(graph: "Graph", file: Annotated[Path, typer.Argument(help="A file from db backup.")]) -> None:
+    """Make a backup the workspace's graph. The one that was there is set aside."""
+    show(graph.restore(file))
 
 
 @app.command()

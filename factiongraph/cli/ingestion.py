@@ -125,3 +125,5 @@ def erase(
         name = preview.id
     show(graph.erase(name, source=source, yes=True))
     show("Later imports will leave them out. Backups and the files that you loaded still hold them.")
+    for aside in () if graph.location.uri else graph.location.workspace.replaced():
+        show(f"So may {aside}, which a restore set aside. Delete it, or erase them there too.")

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import shlex
+import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -23,6 +24,10 @@ T = TypeVar("T")
 Transaction = neo4j.ManagedTransaction
 
 TIMED_OUT = "The query ran past its time limit. Narrow it, or allow it more time."
+_STORE_FAULT = re.compile(
+    r"Neo\.\w+\.\w+\.(DatabaseUnavailable|TransactionLogError|TransactionCommitFailed|TransactionStartFailed)"
+    r"|Neo\.DatabaseError.*(critical error|No space left)"
+)
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())  # else each retry prints a warning
 
@@ -92,7 +97,8 @@ class Location:
             return ""
         folder = self.workspace.folder
         folder = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
-        return shlex.join(["--uri", self.uri] if self.uri else ["--workspace", str(folder)])
+        quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        return quoted(["--uri", self.uri] if self.uri else ["--workspace", str(folder)])
 
     def __str__(self) -> str:
         return self.uri or str(self.workspace.folder)
@@ -119,6 +125,7 @@ class Database:
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
                 connection_timeout=10,
+                liveness_check_timeout=5,  # a connection that has lain idle may have been dropped
                 max_transaction_retry_time=15,
             )
             try:
@@ -167,16 +174,34 @@ class Database:
         return self.read(cypher, **parameters)[0][0]
 
     def transact(self, work: Callable[[Transaction], T]) -> T:
-        """Run `work` in one transaction, again if the connection drops."""
-        with self.explained(), self.session(write=True) as session:
-            return session.execute_write(work)
+        """Run `work` in one transaction, again if the connection drops. It must be safe to repeat after its commit."""
+        with self.explained():
+            for _ in range(3):
+                # The driver gives up where it cannot know whether the commit arrived.
+                with suppress(exceptions.IncompleteCommit), self.session(write=True) as session:
+                    return session.execute_write(work)
+            raise exceptions.ServiceUnavailable
 
     @contextmanager
     def explained(self) -> Iterator[None]:
         try:
             yield
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
-            raise DatabaseError(self._explain(error)) from error
+            raise DatabaseError(self._store_fault(error) or self._explain(error)) from error
+
+    def _store_fault(self, error: Exception) -> str | None:
+        """After a failed write to its files, Neo4j refuses all work until it is restarted. So it is stopped."""
+        if not self._server or not _STORE_FAULT.search(f"{getattr(error, 'code', '')} {error}"):
+            return None
+        workspace = self.location.workspace
+        lack = workspace.lack_of_space()
+        if server.alive(self._server):
+            server.stop(workspace, patience=5)
+        return lack or (
+            "Neo4j could not use its files, and was stopped. Check the free space on their disk, and run the command "
+            f"again: what was committed is kept.\nIf it fails again, see {workspace.log.with_name('debug.log')}, or "
+            "restore a backup."
+        )
 
     def _explain(self, error: exceptions.Neo4jError | exceptions.DriverError) -> str:
         where, own = self.location, self.location.uri is not None

@@ -10,21 +10,27 @@ from . import server
 from .workspace import Workspace
 
 
-def watch(workspace: Workspace, process: psutil.Process, seconds: float) -> None:
+def watch(workspace: Workspace, seconds: float) -> None:
     """An open connection counts as use. With `seconds` at 0 the server never stops for idleness."""
-    while server.alive(process):
-        time.sleep(2)
-        try:
-            if any(link.status == psutil.CONN_ESTABLISHED for link in process.net_connections("tcp")):
-                workspace.last_use.touch()
-            idle = time.time() - workspace.last_use.stat().st_mtime
-        except FileNotFoundError:
-            process.kill()  # a clean shutdown would write files where the workspace used to be
+    deadline = time.monotonic() + 10
+    while not (process := server.find(workspace)):
+        if time.monotonic() > deadline:
             return
-        if 0 < seconds < idle:
-            server.stop(workspace, idle_for=seconds)
+        time.sleep(0.1)
+    try:
+        home = workspace.home.stat().st_ino
+        while server.alive(process) and workspace.home.stat().st_ino == home:
+            with suppress(OSError):  # a full disk is no reason to stop watching
+                if any(link.status == psutil.CONN_ESTABLISHED for link in process.net_connections("tcp")):
+                    workspace.last_use.touch()
+                if 0 < seconds < time.time() - workspace.last_use.stat().st_mtime:
+                    server.stop(workspace, idle_for=seconds)
+            time.sleep(1)
+    except FileNotFoundError:
+        pass
+    process.kill()  # a clean shutdown would write files where the workspace used to be
 
 
 if __name__ == "__main__":
     with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
-        watch(Workspace.at(sys.argv[1]), psutil.Process(int(sys.argv[2])), 60 * float(sys.argv[3]))
+        watch(Workspace.at(sys.argv[1]), 60 * float(sys.argv[2]))

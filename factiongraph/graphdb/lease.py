@@ -29,13 +29,19 @@ class Writer:
         self.token = token
 
     def commit(self, work: Callable[[Transaction], T]) -> T:
-        """Run `work` as one transaction and raise the revision."""
+        """Run `work` as one transaction and raise the revision. It takes effect once, even if the connection drops."""
+        stamp, outcome = secrets.token_hex(8), []
 
         def guarded(tx: Transaction) -> T:
-            holder = tx.run(f"MATCH {MARKER} SET marker.revision = marker.revision + 1 RETURN marker.writer").value()
-            if holder != [self.token]:
+            cypher = f"""MATCH {MARKER} SET marker.revision = marker.revision + 1
+                WITH marker, marker.lastCommit = $stamp AS landed SET marker.lastCommit = $stamp
+                RETURN marker.writer, landed"""
+            rows = tx.run(cypher, stamp=stamp).values()
+            if not rows or rows[0][0] != self.token:
                 raise DatabaseError("Another writer took over while the connection was lost. Run the command again.")
-            return work(tx)
+            if not rows[0][1]:
+                outcome.append(work(tx))
+            return outcome[-1]
 
         return self.db.transact(guarded)
 

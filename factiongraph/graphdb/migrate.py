@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..methods import METHODS
+from ..progress import Progress
 from ..records import Claim, Verdict, batches
 from . import fits, imports, schema, threads
 from .archive import pack
@@ -16,10 +17,13 @@ from .schema import MARKER
 _NO_REASONS = "This run stored no reasons. The next analyze will."
 
 
-def upgrade(writer: Writer) -> None:
-    schema.define(writer.db)
-    if schema.marker(writer.db)["format"] == 1:
-        _from_format_1(writer)
+def upgrade(writer: Writer, progress: Progress) -> None:
+    if (found := schema.check(writer.db)["format"]) == schema.FORMAT:
+        return
+    with progress.step("Upgrading the stored format"):
+        schema.define(writer.db)
+        if found == 1:
+            _from_format_1(writer)
     # Format 3 only adds properties and nodes. An earlier release would not keep them up, or erase a name from them.
     writer.run(f"MATCH {MARKER} SET marker.format = 3")
 

@@ -14,6 +14,7 @@ Table = tuple[list[str], list[list[Any]]]  # columns and rows
 
 _BEYOND_THE_GRAPH = re.compile("LoadCSV|Terminate|Show(?!Indexes|Constraints)|TransactionForeach|TransactionApply")
 _SAFE_PROCEDURE = re.compile(r"db\.(index\.\w+\.query\w+|labels|relationshipTypes|propertyKeys|schema\.\w+)\(")
+_LINKS = "COUNT { (:Citizen)-[:LINKS_TO]->() } + COUNT { (:Wall)-[:LINKS_TO]->() }"
 _COUNTED = {"citizens": "Citizen", "threads": "Thread", "messages": "Message", "walls": "Wall", "entities": "Entity"}
 
 
@@ -76,7 +77,7 @@ def plain(value: Any) -> Any:
 
 def counts(db: Database) -> dict[str, int]:
     parts = [f"COUNT {{ (:{label}) }}" for label in _COUNTED.values()]
-    (row,) = db.read(f"RETURN {', '.join(parts)}, COUNT {{ ()-[:LINKS_TO]->() }}")
+    (row,) = db.read(f"RETURN {', '.join(parts)}, {_LINKS}")
     return dict(zip([*_COUNTED, "links"], row, strict=True))
 
 

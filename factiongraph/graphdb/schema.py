@@ -68,8 +68,20 @@ def define(db: Database) -> None:
 
 
 def index(db: Database, properties: Iterable[tuple[str, str]]) -> None:
-    _define(db, [f"CREATE INDEX factiongraph_{n}_{p} IF NOT EXISTS FOR (n:{n}) ON (n.{p})" for n, p in properties])
-    db.read("CALL db.awaitIndexes(3600)")
+    names = {f"factiongraph_{n}_{p}": f"FOR (n:{n}) ON (n.{p})" for n, p in properties}
+    _define(db, [f"CREATE INDEX {name} IF NOT EXISTS {what}" for name, what in names.items()])
+    _await(db, list(names))
+
+
+def create(db: Database, statements: list[str]) -> None:
+    """Make the constraints and indexes that a backup lists, in a database that has none."""
+    db.transact(lambda tx: [tx.run(statement).consume() for statement in statements])
+    db.read("CALL db.awaitIndexes(36000)")
+
+
+def is_ours(name: str) -> bool:
+    """Of an index or a constraint."""
+    return name.startswith("factiongraph_") or name == "messageText"
 
 
 def index_text(db: Database) -> None:
@@ -82,7 +94,7 @@ def has_text_index(db: Database) -> bool:
 
 
 def await_text_index(db: Database) -> None:
-    db.read("CALL db.awaitIndex('messageText', 36000)")
+    _await(db, ["messageText"])
 
 
 def consistent(db: Database, read: Callable[[], T]) -> T:
@@ -94,10 +106,16 @@ def consistent(db: Database, read: Callable[[], T]) -> T:
             return result
 
 
-def _define(db: Database, statements: list[str]) -> None:
+def _await(db: Database, names: list[str]) -> None:
+    """Only for these: someone else's index may be building, or have failed."""
+    for (name,) in db.read("SHOW INDEXES YIELD name, state WHERE name IN $names AND state <> 'ONLINE' RETURN name", names=names):
+        db.read("CALL db.awaitIndex($name, 36000)", name=name)
+
+
+def _define(db: Database, statements: list[str], tries: int = 5) -> None:
     try:
         db.transact(lambda tx: [tx.run(statement).consume() for statement in statements])
     except DatabaseError as error:
-        if "AlreadyExists" not in getattr(error.__cause__, "code", ""):
+        if not tries or "AlreadyExists" not in getattr(error.__cause__, "code", ""):
             raise
-        _define(db, statements)  # another command made some of them at the same moment
+        _define(db, statements, tries - 1)  # another command made some of them at the same moment

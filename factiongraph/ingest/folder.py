@@ -1,6 +1,7 @@
 """A folder that files are dropped into: which of them are whole, and where bad ones go."""
 
 import re
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -95,5 +96,7 @@ def _cut_short(file: Path) -> bool:
 
 def _being_written() -> set[str]:
     """Where the system does not tell how a file was opened, any use counts."""
+    if sys.platform == "win32":  # there psutil's listing can hang; but a file that is being written is mostly locked
+        return set()
     opened = (file for process in psutil.process_iter(["open_files"]) for file in process.info["open_files"] or ())
     return {file.path for file in opened if getattr(file, "mode", "w") != "r"}

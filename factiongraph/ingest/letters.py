@@ -7,6 +7,12 @@ from .markup import quotation
 from .references import SAYS
 
 ADDRESS = "[address]"
+SCRAMBLED_AT = r"@end\|ng \|rom"  # in the archives of R's lists
+_DISGUISED = re.compile(
+    r"(?<=<)[\w.%+'-]++ \w{1,5} [\w-]++(?:\.[\w-]++)+(?= ?>)"
+    rf"|(?<![^\s<])[^\s<]++ {SCRAMBLED_AT} [^\s>]+"
+    r"|(?<![\w.%+'-])[\w.%+'-]++\(a\)[\w-]++(?:\.[\w-]++)+"
+)
 _FOOTER = re.compile(r"(?m)^(?:-- ?|_{20,}|-+ next part -+|-----BEGIN PGP SIGNATURE-----)[ \t]*$")
 _PGP = re.compile(r"\A-----BEGIN PGP SIGNED MESSAGE-----\n(?:.+\n)*\n")
 _EARLIER = re.compile(
@@ -40,6 +46,7 @@ def without_addresses(text: str, sender: str) -> str:
         is_prose = _PROSE.fullmatch(found[1]) and found.string[found.start() - 1 : found.start()] not in ("<", ":", "(")
         return found[0] if is_prose and f"{found[1]}@{found[2]}".lower() != sender else ADDRESS
 
+    text = _DISGUISED.sub(ADDRESS, text) if re.search(r"<|\(a\)|@end", text) else text
     text = _SPELT_OUT.sub(spelt_out, text) if " at " in text else text
     return identity.ONE_ADDRESS.sub(ADDRESS, text) if "@" in text else text
 

@@ -40,6 +40,11 @@ def from_html(markup: str | None, mentions: Mapping[str, str] | None = None) -> 
     return _parser.parse(markup, _UNSEEN, mentions or {}, _outside).text
 
 
+def from_html_if_any(text: str | None) -> str | None:
+    """For a field that some tools save as HTML and others as it was typed, where "a<b" and "&copy=1" are no markup."""
+    return from_html(text) if text and re.search(r"<br ?/?>|</\w+>|&(?:#x?\w+|quot|amp|lt|gt);", text) else text
+
+
 def from_markdown(markup: str | None) -> str | None:
     """It may come with its &, < and > escaped, as Reddit's does."""
     if not markup or not _MARKS.search(markup):

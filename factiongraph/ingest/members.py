@@ -54,7 +54,7 @@ def read_members(given: Any, encoding: str | None = None) -> Members:
     """From a file or DataFrame with a column of citizens and one of classes, or from a mapping."""
     if isinstance(given, dict):
         given = pl.DataFrame({"author": list(map(str, given)), "label": list(map(str, given.values()))})
-    with tempfile.TemporaryDirectory(prefix="factiongraph-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="factiongraph-", ignore_cleanup_errors=True) as scratch:
         name, files = Finder(Path(scratch), Options(encoding=encoding).encoding).files(given)
         file, ledger = "the table" if hasattr(given, "columns") else name, Ledger(name)
         if len(found := list(files)) != 1:

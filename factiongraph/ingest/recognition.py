@@ -54,7 +54,7 @@ def groups(inputs: Sequence[Any], options: Options, scratch: Path, progress: Pro
                 group.files.append(file)
                 any_known = True
             else:
-                strangers.append((file, several))
+                strangers.append((file, several or (len(inputs) > 1 and _is_empty_page(file))))
             file.release()
         empty += [name] * (several and not any_known)
     companions = {name for group in found.values() if group.reader for name in group.reader.companions}
@@ -76,7 +76,7 @@ def together(paths: Sequence[Path], options: Options) -> list[list[Path]]:
     homes: dict[tuple[Path, str], Any] = {}  # the set that a companion, by its folder and name, belongs to
     for path in paths:
         key: Any = path
-        with tempfile.TemporaryDirectory(prefix="factiongraph-") as scratch, suppress(InputError):
+        with tempfile.TemporaryDirectory(prefix="factiongraph-", ignore_cleanup_errors=True) as scratch, suppress(InputError):
             for file in islice(Finder(Path(scratch), options.encoding).files(path)[1], 1):
                 if not file.archive and (reader := _reader_of(file, options)):
                     key = type(reader), reader.source_of(file), reader.scope_of(file)
@@ -94,6 +94,12 @@ def _reader_of(file: File, options: Options) -> Reader | None:
     if options.reader:
         return readers.named(options.reader)()
     return next((reader for kind in readers.known() if (reader := kind()).recognises(file)), None)
+
+
+def _is_empty_page(file: File) -> bool:
+    """The last page that an API gives often has only empty lists."""
+    lists = ([value for value in record.values() if isinstance(value, list)] for record in file.sample)
+    return file.kind == "json" and len(file.sample) <= 1 and all(own and not any(own) for own in lists)
 
 
 def _is_table(file: File, options: Options) -> bool:

@@ -12,7 +12,7 @@ Knows = Callable[[str], bool]  # whether a name is that of someone to be hidden
 # Both Python and polars read these.
 HANDLE = r"\B@\w[\w.-]*(?:@[\w.-]+)?|(?:^|[\s(\[*])/?u/[\w-]{3,}"
 SAYS = (
-    r"[ \t]*(?:(?:On|Le|Am|El) .{6,100}?(?:,|\d|[AP]M) +)?"
+    r"[ \t]*(?:(?:On|Le|Am|El) .{6,100}?(?:,|\d|[AP]M) +(?:[AP]M,? +)?)?"
     r"\"?(?P<who>[^\s:<>\"]{2,60}(?: [^\s:<>\",a-z\d][^\s:<>\"]*){0,2})\"?"
     r"(?: <[^>\n]*>)? (?:wrote|said|writes|a écrit|schrieb|escribió) ?:"
 )

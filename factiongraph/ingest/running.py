@@ -109,7 +109,8 @@ def _in_workers(kind: type[Reader], pieces: Iterator[File], ledger: Ledger) -> I
     calls = (delayed(_read_piece)(kind, p.name, p.path, p.first_line, ledger.offset) for p in pieces)
     pool = Parallel(min(cpu_count(), _MOST_WORKERS), return_as="generator", batch_size=1, idle_worker_timeout=2)
     held: list[Cells] = []
-    for cells, told, gaps in pool(calls):
+    windows = iter(lambda: list(islice(calls, 8 * _MOST_WORKERS)), [])  # joblib would run ahead without limit
+    for cells, told, gaps in chain.from_iterable(map(pool, windows)):
         ledger.gaps.update(gaps)
         for reason, line, row in told:
             ledger.skip(reason, line) if row is None else ledger.reject(reason, row, line)

@@ -50,7 +50,7 @@ def read_all(inputs: Sequence[Any], options: Options, scratch: Path, progress: P
             continue
         archives |= {file.archive: imports[-1] for file in group.files if file.archive}
     for archive, last in archives.items():  # an archive is dealt with once the last of it is loaded
-        last.file_hashes.append(_file_hash(archive))
+        last.file_hashes.append(file_hash(archive))
     if not imports:
         raise InputError(f"{inputs[0]} holds no messages or links. Name one file to see what it lacks.")
     return imports
@@ -118,13 +118,13 @@ def _plain(file: File, ledger: Ledger, options: Options, scratch: Path, advance:
 
 def _content_hash(file: File) -> str:
     if file.path:
-        return _file_hash(file.path)
+        return file_hash(file.path)
     content = hashlib.sha256()
     for cells in file.table():
         content.update(cells.write_csv().encode())
     return content.hexdigest()
 
 
-def _file_hash(path: Path) -> str:
+def file_hash(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -177,7 +177,7 @@ def erase(writer: Writer, who: str, source: str | None, models: Models, progress
     with progress.step("Erasing"):
         person = _one_person(writer.db, who, source)
         plan = Plan(writer.db, person, None, privacy.make_key(writer))
-        for rejects in writer.db.location.workspace.rejects().glob("*.csv"):
+        for rejects in () if writer.db.location.uri else writer.db.location.workspace.rejects().glob("*.csv"):
             copy_rejects(rejects, rejects, with_rows=False)
         Cache.of(writer.db.location).clear()
         plan.carry_out(writer)

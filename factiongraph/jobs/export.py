@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -104,6 +105,7 @@ class _Source:
 
     def _write_matrices(self, folder: Path) -> None:
         matrices = self._study.matrices
+        shutil.rmtree(folder, ignore_errors=True)  # a write to the graph meanwhile makes the export begin again
         folder.mkdir()
         for name in _MATRICES:
             sparse.save_npz(folder / f"{name}.npz", getattr(matrices, name))

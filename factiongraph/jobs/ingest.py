@@ -41,7 +41,8 @@ def load_all(
         if item.rejects:
             folder = writer.db.location.workspace.rejects(create=True)
             first.rejects = str(folder / f"{first.id}.csv")
-            copy_rejects(item.rejects, Path(first.rejects), with_rows=not screens)
+            # An erasure could not find the rows of a graph on the user's own server, in whatever folder this is.
+            copy_rejects(item.rejects, Path(first.rejects), with_rows=not (screens or writer.db.location.uri))
         if place:
             first.placed = placing.place(writer, models, touched, progress)
         skipped = Counter[str]()

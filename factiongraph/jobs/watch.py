@@ -1,7 +1,7 @@
 """Taking in the files that arrive in a folder, for as long as the caller listens."""
 
-import hashlib
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +11,7 @@ from pathlib import Path
 from ..errors import DatabaseError, InputError, TooLittleData
 from ..findings import Findings
 from ..ingest.folder import Folder, Signature, signature
+from ..ingest.tables import file_hash
 from ..records import Account
 
 _POLL, _RETRY = 0.5, 10.0  # seconds
@@ -71,9 +72,10 @@ class Watcher:
         fresh = []
         for file, found in whole.items():
             try:
-                with file.open("rb") as stream:
-                    known = self.dealt_with(hashlib.file_digest(stream, "sha256").hexdigest())
+                known = self.dealt_with(file_hash(file))
             except OSError as error:
+                if isinstance(error, PermissionError) and sys.platform == "win32":  # its writer has it locked
+                    continue
                 yield from self._set_aside(file, found, f"Cannot read it: {error.strerror}.")
                 continue
             self.folder.finished(file, found) if known else fresh.append(file)
@@ -83,7 +85,7 @@ class Watcher:
     def _load(self, files: dict[Path, Signature]) -> Iterator[Event]:
         """If files that belong together are refused, each is tried alone."""
         first = next(iter(files))
-        with tempfile.TemporaryDirectory(prefix="factiongraph-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="factiongraph-", ignore_cleanup_errors=True) as scratch:
             inbox = Path(scratch, "inbox")
             copies = [inbox / file.relative_to(self.folder.path) for file in files]
             try:  # a copy cannot change while it is read

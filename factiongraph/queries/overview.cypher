@@ -2,5 +2,6 @@
 // Topic: What is here
 CALL () { MATCH (m:Message) RETURN min(m.createdAt) AS first, max(m.createdAt) AS last }
 RETURN COUNT { (:Citizen) } AS citizens, COUNT { (:Message) } AS messages, COUNT { (:Thread) } AS threads,
-  COUNT { (:Wall) } AS walls, COUNT { ()-[:LINKS_TO]->() } AS links, COUNT { (:Entity) } AS entities,
+  COUNT { (:Wall) } AS walls, COUNT { (:Citizen)-[:LINKS_TO]->() } + COUNT { (:Wall)-[:LINKS_TO]->() } AS links,
+  COUNT { (:Entity) } AS entities,
   COUNT { (:Faction) } AS factions, first, last

@@ -35,7 +35,7 @@ class Bluesky(Reader):
             yield Tie(_name(by), _name(author), "repost", None, by["did"] + post["uri"], by["did"], author["did"])
         else:  # what a feed shows above a reply is only context
             row = _post(record.get("post") or record)
-            row.answers = _name(dig(record, "reply", "parent", "author") or {})
+            row.answers = _name(dig(record, "reply", "parent", "author") or {}) or row.answers
             yield row
 
     def _event(self, event: Record) -> Iterator[Item]:
@@ -53,12 +53,12 @@ class Bluesky(Reader):
 def _post(post: Record) -> Row:
     record, embed = post["record"], post.get("embed") or {}
     quoted = dig(embed, "record", "record") or embed.get("record")  # one level deeper beside a picture
-    text = _with_links(record)
+    text, parent = _with_links(record), dig(record, "reply", "parent", "uri")
     card = dig(record, "embed", "external", "uri") or dig(record, "embed", "media", "external", "uri")
     return Row(
         post["uri"],
         dig(record, "reply", "root", "uri") or post["uri"],
-        dig(record, "reply", "parent", "uri"),
+        parent,
         _name(post["author"]),
         post["author"]["did"],
         created_at=_get(record, "createdAt") or _get(post, "indexedAt"),
@@ -67,6 +67,7 @@ def _post(post: Record) -> Row:
             None if card and card in text else card,
             quotation(dig(quoted, "value", "text"), _name(dig(quoted, "author") or {})),
         ),
+        answers=parent and parent.split("/")[2],  # its author's DID
         replies=_get(post, "replyCount"),
         extra={key: _get(post, key) for key in ("likeCount", "repostCount")},
     )

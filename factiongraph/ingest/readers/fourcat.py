@@ -16,6 +16,7 @@ class FourCat(TableReader):
         "parent_id": "parentid replyto parent",
         "author": "author",
         "author_id": "authorid",
+        "handle": "authorusername",
         "wall": "subreddit board chat channel",
         "created_at": "unixtimestamp",
         "timestamp": "timestamp",
@@ -31,4 +32,9 @@ class FourCat(TableReader):
         if text and ("<br>" in text or 'class="quotelink"' in text):  # image boards
             text = from_html(text)
         own = pick(record, "id", "thread_id", "parent_id", "author", "author_id", "wall", "title", "extra")
+        chat = f"{own['thread_id']}-"  # on Telegram, ids begin with the chat, and parents and authors are bare numbers
+        if (own["id"] or "").startswith(chat) and (own["parent_id"] or "").isdigit():
+            own["parent_id"] = chat + own["parent_id"]
+        if (own["author"] or "").isdigit() and (name := record["handle"] or own["extra"].get("author_name")):
+            own["author"], own["author_id"] = name, own["author_id"] or own["author"]
         yield Row(created_at=record["created_at"] or record["timestamp"], text=joined(text), **own)

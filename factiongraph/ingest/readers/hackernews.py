@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..files.file import File, Record
-from ..markup import from_html, joined
+from ..markup import from_html, from_html_if_any, joined
 from .base import Item, Reader, Row, pick
 
 _TYPES = ("story", "comment", "job", "poll", "pollopt", "link", "ask")
@@ -33,7 +33,7 @@ class HackerNews(Reader):
             self.ledger.skip("an option of a poll")
             return
         body = from_html(get("text") or get("comment_text") or get("story_text") or get("content"))
-        title, url = from_html(get("title")), get("url") or ""
+        title, url = from_html_if_any(get("title")), get("url") or ""
         yield Row(
             get("id") or item["objectID"],
             get("story_id"),

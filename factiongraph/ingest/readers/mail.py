@@ -5,8 +5,10 @@ import email.errors
 import email.header
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 from email.message import Message
-from email.utils import parseaddr
+from email.utils import mktime_tz, parseaddr, parsedate_tz
 
 from .. import identity, letters
 from ..files import limits
@@ -85,7 +87,7 @@ class Mail(Reader):
             author_id=address if identity.is_address(address) else _hidden(address),
             wall=wall and wall.lower(),
             wall_name=wall,
-            created_at=re.sub(r"\s*\(.*\)$", "", header("date")),
+            created_at=_time(header("date")),
             text=letters.own_words(body, address),
             title=letters.without_addresses(_AFFIXES.sub("", subject.replace(tag[0], "") if tag else subject), address),
         )
@@ -117,13 +119,21 @@ class Mail(Reader):
 
 
 def _sender(header: str) -> tuple[str, str]:
-    """The name and the address. Pipermail writes `ann at example.org (Ann Lee)`."""
-    if hidden := re.match(r"(\S+) (?:at|en|à) (\S+)(?: \((.*)\))?$", header):
+    """The name and the address. Pipermail writes `ann at example.org (Ann Lee)`, in the list's language."""
+    if hidden := re.match(rf'([^\s<"]+) (?:\w{{1,5}}|{letters.SCRAMBLED_AT}) ([^\s<]+[.@][^\s>.]+)(?: \((.*)\))?$', header):
         return hidden[3] or "", f"{hidden[1]}@{hidden[2]}".lower()
-    name, address = parseaddr(re.sub(r"<(\S+) at (\S+)>", r"<\1@\2>", header))
+    name, address = parseaddr(re.sub(r"<([^\s<]+)(?: \w{1,5} |\(a\))(\S+)>", r"<\1@\2>", header))
     if "@" not in address and (anywhere := identity.ONE_ADDRESS.search(header)):
         return identity.name_of(header), anywhere[0].lower()
     return (name, address.lower()) if "@" in address else (header, header.lower())
+
+
+def _time(header: str) -> str:
+    """Mail has names of its own for zones, such as CST. What is no mail date is left to the usual rules."""
+    with suppress(ValueError, OverflowError):
+        if (parts := parsedate_tz(header)) and parts[9] is not None:
+            return datetime.fromtimestamp(mktime_tz(parts), UTC).isoformat()
+    return re.sub(r"\s*\(.*\)$", "", header)
 
 
 def _hidden(id: str) -> str | None:

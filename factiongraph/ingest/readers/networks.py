@@ -169,10 +169,10 @@ class EdgeList(Reader):
 
     def records(self, file: File) -> Iterator[list[str]]:
         self._both_ways = bool(re.search(r"(?im)^(?:#.*\bundirected\b|%\s*sym\b)(?!.*saved once)", file.start[:2000]))
-        ledger = file.ledger
+        two_kinds, ledger = re.match(r"%\s*bip\b", file.start), file.ledger  # KONECT numbers each kind from 1
         for ledger.line, line in enumerate(file.lines(), 1):
             if cells := _cells(line):
-                yield cells
+                yield [cells[0], *(f"right {cell}" for cell in cells[1:2]), *cells[2:]] if two_kinds else cells
 
     def rows(self, cells: list[str]) -> Iterator[Item]:
         if len(cells) < 2:

@@ -3,13 +3,21 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from ..files.file import File, Record
+from ..files.jsons import JsonFile
 from ..markup import joined, quotation, unescaped
 from .base import Item, Reader, Row, TableReader, Tie, dig, is_true, pick
 
 _OF_A_TWEET = {"edit_history_tweet_ids", "referenced_tweets", "public_metrics", "__twarc", "reply_settings"}
+_RENAMED = {  # X has begun to call tweets posts
+    "referenced_posts": "referenced_tweets",
+    "note_post": "note_tweet",
+    "edit_history_post_ids": "edit_history_tweet_ids",
+    "posts": "tweets",
+}
 _RETWEET = re.compile(r"RT @(\w+)")
 _ADDED_MENTIONS = re.compile(r"\A(?:@\w+\s+)+")
 _MARKERS = ("NA", "None", "nan")
@@ -34,17 +42,22 @@ class Twitter(Reader):
 
     def records(self, file: File) -> Iterator[Record]:
         """Tweets in `includes` were not selected by the search. They only tell who is answered or retweeted."""
+        name = file.path.name if file.path else ""
+        apart = name.startswith("data_") and file.beside(name.replace("data", "users", 1))  # as academictwitteR saves
+        usual = next(JsonFile(apart.name, apart).records(), {}) if apart else {}
         for page in file.records():
+            if name.startswith("users_") and "users" in page:
+                continue
+            includes = _renamed(page.get("includes") or usual)
             self.ledger.gaps["Tweets or users reported as deleted or suspended"] += len(page.get("errors") or ())
-            self._users = {user.get("id"): user for user in dig(page, "includes", "users") or ()}
-            self._context = {tweet.get("id"): tweet for tweet in dig(page, "includes", "tweets") or ()}
+            self._users = {user.get("id"): user for user in includes.get("users") or ()}
+            self._context = {tweet.get("id"): _renamed(tweet) for tweet in includes.get("tweets") or ()}
             if "data" in page or not {"meta", "errors", "delete", "limit"} & set(page):  # else it holds only a notice
                 found = self.within({"data": page["data"]} if "data" in page else page, _has_words)
                 yield from (tweet for tweet, _ in found)
 
     def rows(self, tweet: Record) -> Iterator[Item]:
-        if "id_str" in tweet:
-            tweet = _modern(tweet)
+        tweet = _modern(tweet) if "id_str" in tweet else _renamed(tweet)
         referred = {
             other["type"]: self._context.get(other["id"], {}) | other for other in tweet.get("referenced_tweets") or ()
         }
@@ -80,18 +93,19 @@ class TwitterTable(TableReader):
         "id": "idstr tweetid statusid id",
         "thread": "conversationid threadid",
         "parent_id": "referencedtweetsrepliedtoid inreplytostatusidstr inreplytostatusid replytostatusid "
-        "inreplytotweetid totweetid",
+        "inreplytotweetid totweetid replytosid",
         "author": "authorusername userscreenname screenname username fromuser fromusername author user",
         "author_id": "authorid useridstr userid fromuseridstr fromuserid",
-        "created_at": "createdat unixtimestamp timestamputc timestamp date",
+        "created_at": "createdat unixtimestamp timestamputc timestamp date tweettime created",
         "text": "fulltext text body tweettext tweet content",
-        "answers": "inreplytousername inreplytoscreenname replytoscreenname replieduser tousername",
+        "answers": "inreplytousername inreplytoscreenname replytoscreenname replieduser tousername replytosn",
         "retweet": "referencedtweetsretweetedid retweetedstatusid retweetstatusid retweetedid retweetid",
         "is_retweet": "isretweet",
         "retweeted": "retweetedusername retweeteduser retweetscreenname",
         "retweeted_id": "retweeteduserid retweetuserid",
         "references": "referencedtweets",
-        "urls": "entitiesurls",
+        "urls": "entitiesurls urls",
+        "quoted": "quotedusername quoteduser quotedscreenname",
     }
     id_fields = ("id", "thread", "parent_id", "author_id", "retweeted_id")
 
@@ -117,14 +131,30 @@ class TwitterTable(TableReader):
             ids = record["id"], record["author_id"], record["retweeted_id"]
             yield Tie(record["author"], target, "retweet", None, *ids)
             return
-        if "urls" in self.columns:  # twarc-csv, which also spells a line break as \n
-            urls = [url for url in json.loads(record["urls"] or "[]") if isinstance(url, dict)]
-            text = _text({"text": text.replace("\\n", "\n"), "entities": {"urls": urls}})
+        if self.columns.get("urls") == "entities.urls":  # twarc-csv spells a line break as \n
+            text = text.replace("\\n", "\n")
+        text = _with_urls(text, record["urls"] or "")
         row = Row(thread_id=record["thread"], **pick(record, "id", "author", "author_id", "created_at", "extra"))
         row.parent_id, row.text = record["parent_id"] or references.get("replied_to"), unescaped(text)
         if row.parent_id or record["answers"]:
             row.text, row.answers = _reply(row.text, record["answers"])
+        row.answers = row.answers or record["quoted"]
         yield row
+
+
+def _renamed(record: Record) -> Record:
+    return record | {old: record[new] for new, old in _RENAMED.items() if new in record}
+
+
+def _with_urls(text: str, cell: str) -> str:
+    """The cell has the API's objects for the links, or only the addresses that they lead to."""
+    if cell.startswith("[{"):
+        with suppress(ValueError):
+            return _text({"text": text, "entities": {"urls": json.loads(cell)}})
+    found = re.findall(r"""https?://(?:(?![,;|]https?://)[^\s"'\]])+""", cell)
+    whole = [url for url in dict.fromkeys(found) if not re.search(r"//t\.co/|(?:twitter|//x)\.com/\w+/status/", url)]
+    short = re.sub(r" ?https?://t\.co/\w+", "", text) if found else text
+    return " ".join([short, *(url for url in whole if url not in text)])
 
 
 def _has_words(record: Record) -> bool:
@@ -135,7 +165,7 @@ def _is_tweet(record: Record) -> bool:
     if "id_str" in record:
         return isinstance(record.get("user"), dict) and ("text" in record or "full_text" in record)
     flattened = "author_id" in record and "username" in (record.get("author") or ()) and "conversation_id" in record
-    typed = any(isinstance(record.get(key), list | dict) for key in _OF_A_TWEET)
+    typed = any(isinstance(record.get(key), list | dict) for key in (*_OF_A_TWEET, *_RENAMED) if key != "posts")
     return "text" in record and "id" in record and (flattened or typed)
 
 

@@ -13,6 +13,7 @@ _BLOG = re.compile(r"<(?:wp:base_blog_url|link)>\s*(?:<!\[CDATA\[)?https?://(?:w
 _SHORTCODE = re.compile(
     r"\[/?(?:caption|gallery|embed|audio|video|playlist|sourcecode|code|vc_\w+|et_pb_\w+)\b[^\]]*\]"
 )
+_NO_COMMENTS = ("pingback", "trackback", "note", "like", "repost")  # a note is between editors
 _DISCUSSED = ("post", "page", "topic", "reply")  # the last two are bbPress's
 
 
@@ -56,7 +57,7 @@ class WordPress(Reader):
         row.title, row.created_at, row.extra = title, _time(post, "post"), {"link": post.get("link")}
         yield row
         for comment in comments:
-            if comment.get("comment_type") in ("pingback", "trackback") or comment.get("comment_approved", "1") != "1":
+            if comment.get("comment_type") in _NO_COMMENTS or comment.get("comment_approved", "1") != "1":
                 self.ledger.skip("a pingback, or a comment that was not approved")
             else:
                 yield self._comment(comment, id, thread)

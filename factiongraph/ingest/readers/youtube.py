@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from ..files.file import File, Record
-from ..markup import from_html, joined
+from ..markup import from_html, from_html_if_any, joined
 from .base import Item, Reader, Row, TableReader, dig, pick, thread_of
 
 
@@ -76,7 +76,7 @@ class DataTools(TableReader):
 
     def rows(self, record: Record) -> Iterator[Item]:
         own = pick(record, "id", "parent_id", "author", "author_id", "created_at", "replies", "extra")
-        yield Row(thread_id=record["video"] or self._thread, text=from_html(record["text"]), **own)
+        yield Row(thread_id=record["video"] or self._thread, text=from_html_if_any(record["text"]), **own)
 
 
 def _is_video(record: Record) -> bool:
