@@ -37,7 +37,8 @@ FAULTS = {
     "a group of an earlier run": """MATCH (g)-[:FOUND_BY]->(r)
         WHERE NOT EXISTS { (:Fit {current: true})-[:PART_OF]->(r) } RETURN g.id""",
     "a member of another faction than their label": """MATCH (c:Citizen) OPTIONAL MATCH (c)-[:MEMBER_OF]->(f:Faction)
-        WITH c, f WHERE [c.faction, c.factionName] <> [f.id, f.name] OR (c.faction IS NULL) <> (f IS NULL) RETURN c.id""",
+        WITH c, f WHERE [c.faction, c.factionName] <> [f.id, f.name] OR (c.faction IS NULL) <> (f IS NULL)
+        RETURN c.id""",
 }
 
 

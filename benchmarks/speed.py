@@ -22,7 +22,7 @@ from factiongraph import memory
 from factiongraph.demo import debate
 
 SIZES = {"small": 20_000, "paper": debate.PAPER_SIZE, "tenfold": 10 * debate.PAPER_SIZE}
-PARTS = ("plain", "again", "methods", "interfaces")
+PARTS = ("plain", "again", "methods", "backup", "interfaces")
 
 
 def generate(folder: Path, size: int, seed: int, text: Path | None) -> None:
@@ -125,8 +125,15 @@ def main() -> None:
             if "plain" in given.only:
                 side_by_side(folder, job, own, given.everything)
             for method in ("stbm", "fiedler", "text") if "methods" in given.only else ():
+                factiongraph.open(folder / "workspace").stop()  # a server keeps the heap of its largest job
                 peak = apart(analysis, folder, "--method", method)
                 verdict(f"--method {method}: {peak.seconds:.0f} s", peak.gigabytes, 4, "GB")
+            if "backup" in given.only:
+                for verb, workspace in (("backup", "workspace"), ("restore", "restored")):
+                    with Peak() as peak:
+                        command("db", verb, folder / "backup", "--workspace", folder / workspace)
+                    print(f"db {verb}: {peak.seconds:.0f} s, {(folder / 'backup').stat().st_size / 1e6:.0f} MB")
+                command("db", "stop", "--workspace", folder / "restored")
             if "interfaces" in given.only:
                 interfaces(folder, Path(scratch))
         finally:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .ingest.markup import from_html, from_markdown
     from .ingest.readers.base import Reader, Row, Tie
     from .jobs.lookup import Answer
-    from .records import Replies
+    from .results import Replies
     from .settings import Settings
 
 # Imported on first use, so that a command loads only the libraries that it needs.
@@ -43,7 +43,7 @@ _MODULES = {
     "Matrices": ".analytics.matrices",
     "PairGraphText": ".analytics.pairgraphtext",
     "Reader": ".ingest.readers.base",
-    "Replies": ".records",
+    "Replies": ".results",
     "Row": ".ingest.readers.base",
     "Settings": ".settings",
     "SimilarityGraph": ".analytics.similarity",

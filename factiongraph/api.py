@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import os
 import tempfile
-import threading
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from . import queries, spread
+from .access import Access
 from .errors import InputError, NotFound
-from .graphdb import fits, imports, lease, query, schema, server
-from .graphdb.connection import Database, Location
+from .graphdb import fits, holdings, imports, lease, query, schema
+from .graphdb.connection import Location
 from .ingest.options import Options
 from .jobs import library, lookup, privacy, status
 from .progress import Progress
@@ -29,11 +28,9 @@ if TYPE_CHECKING:
     from .findings import Findings
     from .ingest.preview import Preview
     from .ingest.tables import Import
-    from .jobs.backup import Backup
     from .jobs.concordance import Concordance
     from .jobs.erase import Erasure
     from .jobs.evaluate import Evaluation
-    from .jobs.models import Models
     from .jobs.runs import Comparison
     from .jobs.undo import Undone
     from .jobs.watch import Event
@@ -61,27 +58,8 @@ def open(
     return Graph(Location.of(workspace, uri, user, password, database), Progress(progress))
 
 
-class Graph:
+class Graph(Access):
     """One study's graph. Get it from `factiongraph.open`."""
-
-    def __init__(self, location: Location, progress: Progress) -> None:
-        self.location = location
-        self.progress = progress
-        self._connection: Database | None = None
-        self._marker: tuple[float, dict[str, Any]] = 0, {}
-        self._connecting = threading.Lock()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Disconnect. A workspace's server stays up until it has long been idle, or `stop` is called."""
-        if self._connection:
-            self._connection.close()
-            self._connection = None
 
     def init(self, *, pseudonyms: bool = False) -> Path | None:
         """Make the graph, if there is none. With `pseudonyms` in place of names, returns their key's file."""
@@ -202,7 +180,7 @@ class Graph:
         self.progress.seconds.clear()
         options = Options(source, map or {}, encoding, date_order, reader)
         with spread.on(scheduler), self._read(inputs, options) as tables, self._writing("an analysis") as writer:
-            if tables and any((before := query.counts(writer.db)).values()):
+            if tables and any((before := holdings.counts(writer.db)).values()):
                 self.progress.notice(f"Already in {self.location}, and analysed too: {describe(before)}.")
             accounts = ingest.load_all(writer, tables, self._models, self.progress, place=not replaces_all)
             for account in accounts:
@@ -404,101 +382,14 @@ class Graph:
         current = next((fit for fit in fits.about(db, current=True) if fit["method"] == method), None)
         return current and fits.contents(db, current["id"], "settings", "diagnostics", "model", "results")
 
-    def status(self) -> dict[str, Any]:
-        """Where the graph is and, if its server runs, what it holds and whether to `refit`. This starts nothing."""
-        workspace = self.location.workspace
-        if not self.location.uri and not server.find(workspace):
-            return {"location": str(self.location), "server": "stopped" if workspace.exists else "none"}
-        db = self._db()
-        return {"location": str(self.location), "server": "running", "uri": db.uri} | status.status(db)
-
     def only_source(self) -> str:
         """`default`, or if the graph has just one source, that one. With several others, it is an error."""
         return lookup.only_source(schema.marker(self._db()))
-
-    def start(self) -> str:
-        """Start the workspace's server if it is not running. Returns its Bolt address."""
-        return self._db().uri
-
-    def stop(self) -> bool:
-        """Stop the workspace's server. Says whether it was running."""
-        self.close()
-        return server.stop(self.location.managed())
-
-    def backup(self, file: str | os.PathLike[str]) -> Backup:
-        """Write the whole graph, with its runs and models but not its key, to one file, and check that."""
-        from .jobs.backup import back_up
-
-        if not (self.location.uri or self.location.workspace.exists):
-            raise InputError(f"There is no workspace at {self.location}. Check the folder, or give --workspace.")
-        return back_up(self._db(), Path(file).expanduser(), self.progress)
-
-    def restore(self, file: str | os.PathLike[str]) -> Backup:
-        """Make a backup this workspace's graph. The one that was there is set aside, once the new one is whole."""
-        from .jobs.backup import restore
-
-        self.close()
-        self._marker = 0, {}
-        vars(self).pop("_models", None)
-        return restore(self.location, Path(file).expanduser(), self.progress)
-
-    def browser(self) -> dict[str, str]:
-        """The `url` of the workspace's Neo4j Browser, with the `user` and `password` that it asks for."""
-        workspace, uri = self.location.managed(), self.start()
-        url = f"http://127.0.0.1:{workspace.ports()['http']}/browser/?connectURL={uri}"
-        return {"url": url, "user": "neo4j", "password": workspace.password()}
-
-    def database(self) -> Database:
-        """The connection, with the graph in this release's format. It is for factiongraph's own use."""
-        return self._current()[0]
 
     def _drawn(self, run: str) -> str | None:
         if any(fit["run"] == run for fit in fits.about(self.database(), current=True)):
             return self.report(names=True).render("notebook")
         return None
-
-    @cached_property
-    def _models(self) -> Models:
-        from .jobs.models import Models
-
-        return Models()
-
-    def _db(self) -> Database:
-        with self._connecting:
-            if self._connection and not self._connection.served():
-                self.close()
-            if self._connection is None:
-                db = Database(self.location, self.progress)
-                try:
-                    schema.check(db)
-                except BaseException:
-                    db.close()
-                    raise
-                self._connection = db
-            return self._connection
-
-    def _current(self) -> tuple[Database, dict[str, Any]]:
-        """The database, in this release's format, and its marker as of the last second."""
-        db, (read_at, marker) = self._db(), self._marker
-        if time.monotonic() - read_at > 1 or not marker:
-            marker = schema.marker(db)
-            if marker.get("format", schema.FORMAT) < schema.FORMAT:
-                with self._writing("an upgrade"):
-                    marker = schema.marker(db)
-            self._marker = time.monotonic(), marker
-        return db, marker
-
-    @contextmanager
-    def _writing(self, purpose: str) -> Iterator[lease.Writer]:
-        with lease.writing(self._db(), purpose, self.progress) as writer:
-            if schema.check(writer.db)["format"] < schema.FORMAT:
-                from .graphdb.migrate import upgrade
-
-                upgrade(writer, self.progress)
-            try:
-                yield writer
-            finally:
-                self._marker = 0, {}
 
     @contextmanager
     def _read(self, inputs: Sequence[Any], options: Options) -> Iterator[list[Import]]:

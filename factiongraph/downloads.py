@@ -76,7 +76,9 @@ async def _fetch(name: str, version: str, beside: tuple[str, ...], folder: Path)
     if beside:
         solved = await rattler.solve(channels, [spec], gateway, virtual_packages=rattler.VirtualPackage.detect())
         records = [record for record in solved if record.name.normalized in (name, *beside)]
-        await rattler.install(records, folder, cache_dir=work, show_progress=False, execute_link_scripts=False, client=client)
+        await rattler.install(
+            records, folder, cache_dir=work, show_progress=False, execute_link_scripts=False, client=client
+        )
     else:
         found = await gateway.query(channels, ["noarch"], [spec], recursive=False)
         newest = max((record for subdir in found for record in subdir), key=lambda r: (r.version, r.build_number))

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from .methods import METHODS
-from .records import Account, Result
+from .records import Account
+from .results import Result
 
 if TYPE_CHECKING:
     import pandas as pd

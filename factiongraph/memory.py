@@ -29,8 +29,8 @@ def heap() -> int:
 
 
 def page_cache(stored: int) -> int:
-    """Enough for what is stored to double, within an eighth of the machine. The system's own cache holds the rest."""
-    return max(256 * MB, min(total() // 8, max(2 * stored, 768 * MB)))
+    """Enough for what is stored, within an eighth of the machine. The system's own cache holds the rest."""
+    return max(256 * MB, min(total() // 8, max(stored, 768 * MB)))
 
 
 def require_room(messages: int, citizens: int) -> None:

@@ -1,12 +1,22 @@
-"""Results that give a DataFrame, and show it in a notebook."""
+"""Results as tables: for a DataFrame, a notebook or a spreadsheet."""
 
 from __future__ import annotations
 
 import html
-from typing import TYPE_CHECKING, Any
+import re
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     import pandas as pd
+
+FORMULA = r"^ *[=+\-@\t\r\n]"  # how text begins that a spreadsheet would run
+
+T = TypeVar("T")
+
+
+def inert(value: T) -> T | str:
+    """A spreadsheet would run text that starts like a formula; a leading apostrophe stops that."""
+    return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value) else value
 
 
 class Tabular:

@@ -95,7 +95,11 @@ def http(samples: None, scratch: Path, chance: random.Random) -> Iterator[Trial]
     said = {"id": "n1", "thread_id": "t", "parent_id": "17", "author": "new", "author_id": 5, "text": "our @heritage"}
     said |= {"wall": "w", "title": "t", "created_at": "2026-01-02T03:04:05Z", "edited_at": None, "more": 1}
     rows = {"messages": [said], "links": [{"source": "new", "target": "user00007", "weight": 1, "kind": "follows"}]}
-    bodies = {"/lookup": rows, "/threads": rows | {"source": "default"}, "/lookup/bulk": rows | {"names": ["user00007"]}}
+    bodies = {
+        "/lookup": rows,
+        "/threads": rows | {"source": "default"},
+        "/lookup/bulk": rows | {"names": ["user00007"]},
+    }
     usual = ["0", "1", "faction", "cluster", "user00007", "default:user00007", "default:1", "heritage", "RETURN 1"]
     usual += ["members", "search", "citizen", "sample"]
     with factiongraph.open(scratch / "workspace") as graph:
@@ -114,7 +118,9 @@ def http(samples: None, scratch: Path, chance: random.Random) -> Iterator[Trial]
 
             while True:
                 if chance.random() < 0.6:
-                    body = bodies[path := chance.choice(list(bodies))] | {"messages": [said | {"id": chance.random().hex()}]}
+                    body = bodies[path := chance.choice(list(bodies))] | {
+                        "messages": [said | {"id": chance.random().hex()}]
+                    }
                     for _ in range(chance.choice([1, 1, 3])):
                         body = altered(body, chance)
                     request = {"content": json.dumps(body), "headers": {"Content-Type": "application/json"}}
@@ -124,7 +130,11 @@ def http(samples: None, scratch: Path, chance: random.Random) -> Iterator[Trial]
                     encoded = {key: text.encode(errors="replace").decode()[:3000] for key, text in fields.items()}
                     request = {"data" if path in forms else "params": encoded}
                 method = "GET" if "params" in request else "POST"
-                yield "request.json", json.dumps([path, request]).encode(), lambda m=method, p=path, r=request: ask(m, p, **r)
+                yield (
+                    "request.json",
+                    json.dumps([path, request]).encode(),
+                    lambda m=method, p=path, r=request: ask(m, p, **r),
+                )
         finally:
             graph.stop()
 
@@ -149,8 +159,12 @@ def main() -> None:
             except KeyboardInterrupt:
                 break
             except BaseException as error:  # a panic in Rust is no Exception
-                ours = [frame for frame in traceback.extract_tb(error.__traceback__) if "factiongraph/" in frame.filename]
-                where = f"{ours[-1].filename.rpartition('factiongraph/')[2]}:{ours[-1].lineno}" if ours else str(error)[:90]
+                ours = [
+                    frame for frame in traceback.extract_tb(error.__traceback__) if "factiongraph/" in frame.filename
+                ]
+                where = (
+                    f"{ours[-1].filename.rpartition('factiongraph/')[2]}:{ours[-1].lineno}" if ours else str(error)[:90]
+                )
                 kinds[kind := f"{type(error).__name__} at {where}"] += 1
                 if kinds[kind] == 1:
                     given.found.mkdir(exist_ok=True)

@@ -1,5 +1,7 @@
 import os
+import subprocess
 import sys
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -124,6 +126,29 @@ def fitted(graph, halves):
     """The graph, analysed on the first part of the debate."""
     graph.analyze(halves[0], k=2, quick=True)
     return graph
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The address of a scheduler with two workers, each a process of its own on this machine."""
+
+    from distributed import Client
+
+    def start(*arguments):
+        process = stack.enter_context(subprocess.Popen([sys.executable, "-m", *arguments], stderr=subprocess.DEVNULL))
+        stack.callback(process.kill)
+
+    file, here = (
+        str(tmp_path / "scheduler.json"),
+        ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"),
+    )
+    with ExitStack() as stack:
+        start("distributed.cli.dask_scheduler", "--port", "0", "--scheduler-file", file, *here)
+        for _ in range(2):
+            start("distributed.cli.dask_worker", "--scheduler-file", file, "--no-nanny", "--nthreads", "1", *here)
+        with Client(scheduler_file=file, set_as_default=False) as client:
+            client.wait_for_workers(2, 60)
+            yield client
 
 
 @pytest.fixture(scope="session")

@@ -119,7 +119,7 @@ def holders(graph, text):
         graph, "MATCH (n) RETURN labels(n) AS l, n UNION ALL MATCH ()-[n]->() RETURN [type(n)] AS l, n"
     ):
         for key, held in properties.items():
-            if text.lower() in repr(unpack(held) if isinstance(held, bytes) else held).lower():
+            if text.lower() in repr(unpack(held) if isinstance(held, bytes) and held[:2] == b"PK" else held).lower():
                 found.append(f"{labels[0]}.{key}")
     return sorted(set(found))
 

@@ -21,7 +21,9 @@ EVERY_TYPE = """MATCH (c:Citizen {name: 'user00007'}) CREATE (bare), (c)-[:`NOTE
     times: [datetime('2024-10-27T02:30+01:00[Europe/Berlin]'), datetime('2024-01-01T00:00+05:45')], none: [],
     place: point({latitude: 1.5, longitude: 2}), spots: [point({x: 1, y: 2, z: 3})], `a b`: $bytes, big: 9007199254740993,
     endless: 1.0 / 0, whole: 2.0, text: $text})"""  # noqa: E501
-INDEXES = "SHOW INDEXES YIELD name, type, state, labelsOrTypes, properties WHERE type <> 'LOOKUP' RETURN * ORDER BY name"
+INDEXES = (
+    "SHOW INDEXES YIELD name, type, state, labelsOrTypes, properties WHERE type <> 'LOOKUP' RETURN * ORDER BY name"
+)
 
 
 @pytest.fixture
@@ -65,14 +67,20 @@ def test_a_restored_backup_is_the_same_graph_and_lives_on(fitted, other, cli, ha
 
 def test_a_damaged_or_newer_backup_is_refused_and_nothing_changes(graph, cli):
     graph.ingest(save(THREAD))
-    whole, before, process = graph.backup("good").file.read_bytes(), snapshot(graph), server.find(graph.location.workspace)
+    whole, before, process = (
+        graph.backup("good").file.read_bytes(),
+        snapshot(graph),
+        server.find(graph.location.workspace),
+    )
     for damaged in (b"", whole[:100], whole[: len(whole) // 2], whole[:-30], THREAD.encode()):
         done = cli("db", "restore", save(damaged, "bad"))
         assert done.code == 1 and "cut short, damaged" in done.err
     for change, says in (({"format": 99}, "Upgrade"), ({"layout": 99}, "Upgrade"), ({"nodes": 1}, "damaged")):
         with zipfile.ZipFile("good") as good, zipfile.ZipFile("bad", "w") as bad:
             for name in good.namelist():
-                bad.writestr(name, json.dumps(json.loads(good.read(name)) | change) if "json" in name else good.read(name))
+                bad.writestr(
+                    name, json.dumps(json.loads(good.read(name)) | change) if "json" in name else good.read(name)
+                )
         assert says in cli("db", "restore", "bad").err
     assert "Cannot read" in cli("db", "restore", "absent", "--workspace", "new").err and not Path("new").exists()
     assert snapshot(graph) == before and server.find(graph.location.workspace) == process
@@ -105,13 +113,20 @@ def test_a_restore_that_fails_late_leaves_the_graph_and_no_server(graph, monkeyp
     monkeypatch.setattr(dump.Loader, "relationships", lambda *_: None)
     with pytest.raises(DatabaseError, match="did not come out whole"):
         graph.restore("good")
-    assert snapshot(graph) == before and not workspace.replaced() and not (workspace.folder / "neo4j.restoring").exists()
+    assert (
+        snapshot(graph) == before and not workspace.replaced() and not (workspace.folder / "neo4j.restoring").exists()
+    )
 
 
 @pytest.mark.parametrize("killed_after", ["nothing", "setting aside"])
 def test_the_last_step_of_a_restore_is_finished_by_the_next_start(killed_after):
     workspace = Workspace.at("study")
-    for name, text in {"password": "old", "neo4j/data/x": "old", "neo4j.restored/data/x": "new", "neo4j.restored/password": "new"}.items():
+    for name, text in {
+        "password": "old",
+        "neo4j/data/x": "old",
+        "neo4j.restored/data/x": "new",
+        "neo4j.restored/password": "new",
+    }.items():
         save(text, f"study/{name}")
     if killed_after == "setting aside":
         os.renames(workspace.home, "study/replaced-1/neo4j")
@@ -122,7 +137,9 @@ def test_the_last_step_of_a_restore_is_finished_by_the_next_start(killed_after):
 
 def test_a_backup_overwrites_only_a_backup_and_never_with_nothing(graph, cli):
     assert "nothing to back up" in cli("db", "backup", "copy").err
-    assert "no workspace" in cli("db", "backup", "copy", "--workspace", "mistyped").err and not Path("mistyped").exists()
+    assert (
+        "no workspace" in cli("db", "backup", "copy", "--workspace", "mistyped").err and not Path("mistyped").exists()
+    )
     graph.ingest(save(THREAD))
     assert "is no backup" in cli("db", "backup", "table.csv").err and Path("table.csv").read_text("utf-8") == THREAD
     assert [cli("db", "backup", "copy").code for _ in range(2)] == [0, 0]

@@ -1,18 +1,12 @@
 import csv
 import io
 import json
-import re
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-import typer
 from helpers import THREAD, save, value
-
-from factiongraph.cli import app
-from factiongraph.demo import debate
 
 
 def test_demo_and_the_query_that_it_suggests(graph, cli):
@@ -108,5 +102,3 @@ def test_status_starts_nothing(cli, tmp_path):
 def test_help_loads_no_heavy_library():
     code = "import sys, factiongraph.cli; print({'numpy', 'polars', 'neo4j', 'spacy'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
-
-

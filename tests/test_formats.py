@@ -3,6 +3,8 @@
 fixtures/format-1.json.gz has every node and relationship that version 0.1.0 wrote for a generated debate of 600
 comments and a small mailing list, after two runs, the second with known members. fixtures/format-2.json.gz has
 those of version 0.2.0 for that debate after one run, with links, an edited message and facts from later imports.
+fixtures/format-3.backup is a backup by version 0.3.0 of such a graph, with runs of all six methods, a saved slice and
+a given name. fixtures/format-3.json.gz has what that version answered of it.
 """
 
 import base64
@@ -15,8 +17,10 @@ from pathlib import Path
 import pytest
 from helpers import holders, rows, save, snapshot, value
 
+import factiongraph
 from factiongraph.graphdb import migrate
 
+FIXTURES = Path(__file__).parent / "fixtures"
 ADDED = (
     *("number", "groupIds", "groupNames", "namedIds", "unusedId", "revision", "model"),
     *("importNames", "importClaims", "factionAnswer", "clusterBasis", "communityBasis"),
@@ -34,9 +38,7 @@ def restored(graph, format):
             return base64.b64decode(cell["bytes"])
         return datetime.fromisoformat(cell["time"]) if "time" in cell else cell
 
-    stored = json.loads(
-        gzip.decompress((Path(__file__).parent / f"fixtures/format-{format}.json.gz").read_bytes()), object_hook=decoded
-    )
+    stored = json.loads(gzip.decompress((FIXTURES / f"format-{format}.json.gz").read_bytes()), object_hook=decoded)
     nodes = stored["nodes"]
 
     def restore(tx):
@@ -99,3 +101,22 @@ def test_format_2_opens_whole_and_lives_on(graph):
         graph.undo(id)
     assert value(graph, weight) == 2
     assert rows(graph, "MATCH (c:Citizen {name: 'ann'})-[:WROTE]->(m) RETURN m.text, c.party") == [["one", "red"]]
+
+
+def test_format_3_opens_whole_and_lives_on():
+    expected = json.loads(gzip.decompress((FIXTURES / "format-3.json.gz").read_bytes()))
+    with factiongraph.open() as graph:
+        try:
+            graph.restore(FIXTURES / "format-3.backup")
+            assert graph.status()["counts"] == expected["counts"] and len(graph.runs()) == expected["runs"]
+            assert rows(graph, expected["query"]) == expected["labels"]
+            answers = graph.lookup([id for id, *_ in expected["labels"]], text=expected["text"], source="default")
+            assert [[a.name, a.faction, a.factionName, a.reasons] for a in answers] == expected["answers"]
+            assert [a.confidence for a in answers] == pytest.approx(expected["confidences"], abs=1e-3)
+            assert "Preservers" in graph.report().html and rows(graph, "search", text="heritage")
+
+            assert graph.ingest(save("id,parent_id,author,text\nn,17,new,save our heritage\n"))[0].placed["citizens"]
+            graph.undo("edit.csv")
+            assert graph.refit(at=0) and "Preservers" in value(graph, "MATCH (f:Faction) RETURN collect(f.name)")
+        finally:
+            graph.stop()

@@ -21,7 +21,9 @@ FILLED = {"YOUR-FILE": "messages.csv", "FILE": "messages.csv", "TODAY.csv": "tod
 
 
 def blocks(page, language=""):
-    return [body for kind, body in re.findall(r"^```(\w*)\n(.*?)^```", page, re.DOTALL | re.MULTILINE) if kind == language]
+    return [
+        body for kind, body in re.findall(r"^```(\w*)\n(.*?)^```", page, re.DOTALL | re.MULTILINE) if kind == language
+    ]
 
 
 def test_the_manual_has_every_command_and_option():
@@ -38,10 +40,14 @@ def test_every_link_in_the_manual_leads_somewhere():
     for name, page in {**PAGES, "tutorial": TUTORIAL}.items():
         here = ROOT / ("README.md" if name == "README" else f"docs/{name}.md")
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page):
-            assert (target := here.parent / file if file else here).exists(), (name, file)
+            target = here.parent / file if file else here
+            assert target.exists(), (name, file)
             if anchor:
                 titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles], (name, anchor)
+                assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles], (
+                    name,
+                    anchor,
+                )
 
 
 def test_the_manuals_examples_run(graph, cli, monkeypatch, cluster):
@@ -55,8 +61,14 @@ def test_the_manuals_examples_run(graph, cli, monkeypatch, cluster):
     graph.ingest("wrong.csv", facts=save("author,party\nuser00007,a\nuser00008,b\n", "members.csv"))
     pl.read_csv("sides.csv").group_by("label").head(2).write_csv("known.csv")
     monkeypatch.setenv("FACTIONGRAPH_NEO4J_PASSWORD", graph.location.workspace.password())
-    filled = FILLED | {"NAME": "user00040", "neo4j://localhost:7687": graph.start(), "tcp://HOST:8786": cluster.address}
-    lines = [line.rpartition("&& ")[2] for page in PAGES.values() for block in blocks(page) for line in block.splitlines()]
+    filled = FILLED | {
+        "NAME": "user00040",
+        "neo4j://localhost:7687": graph.start(),
+        "tcp://HOST:8786": cluster.scheduler.address,
+    }
+    lines = [
+        line.rpartition("&& ")[2] for page in PAGES.values() for block in blocks(page) for line in block.splitlines()
+    ]
     try:
         for line in dict.fromkeys(line for line in lines if line.startswith(("factiongraph", "curl"))):
             program, *arguments = (filled.get(word, word) for word in shlex.split(line))

@@ -1,16 +1,12 @@
 """What only a large study meets, made to happen in a small one; and work on a real Dask cluster."""
 
 import os
-import subprocess
-import sys
 import time
-from contextlib import ExitStack
 
 import numpy as np
 import polars as pl
 import psutil
 import pytest
-from distributed import Client
 from helpers import rows, snapshot, value
 from hypothesis import given
 from hypothesis import strategies as st
@@ -110,27 +106,6 @@ def test_a_job_that_cannot_fit_is_refused(graph, small_debate, monkeypatch):
     with pytest.raises(InputError, match=r"Narrow it to about \d+% with --wall"):
         graph.analyze()
     assert snapshot(graph) == before and graph.analyze(since="2026-03-15", methods="text").results
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """The address of a scheduler with two workers, each a process of its own on this machine."""
-
-    def start(*arguments):
-        process = stack.enter_context(subprocess.Popen([sys.executable, "-m", *arguments], stderr=subprocess.DEVNULL))
-        stack.callback(process.kill)
-
-    file, here = (
-        str(tmp_path / "scheduler.json"),
-        ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"),
-    )
-    with ExitStack() as stack:
-        start("distributed.cli.dask_scheduler", "--port", "0", "--scheduler-file", file, *here)
-        for _ in range(2):
-            start("distributed.cli.dask_worker", "--scheduler-file", file, "--no-nanny", "--nthreads", "1", *here)
-        with Client(scheduler_file=file, set_as_default=False) as client:
-            client.wait_for_workers(2, 60)
-            yield client
 
 
 def test_a_cluster_gives_the_same_labels_even_if_a_worker_dies(graph, wipe, clear_debate, cluster, cli, monkeypatch):

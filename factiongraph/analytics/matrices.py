@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..records import Corpus, Replies, Words
+from ..results import Corpus, Replies, Words
 from .linalg import binary, distinct, membership, off_diagonal
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ..records import Corpus
+from ..results import Corpus
 from .linalg import binary, membership
 
 _LEAST_USES, _SHARE, _TIMES_USUAL, _Z = 4, 0.18, 2.5, 4

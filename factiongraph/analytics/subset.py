@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ..records import Corpus
+from ..results import Corpus
 
 
 def narrow(corpus: Corpus, kept: np.ndarray) -> Corpus:

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..errors import FactionGraphError, InputError
 from ..progress import printable
-from ..records import inert
+from ..tabular import inert
 
 _LONGEST_SHOWN = 2000
 

@@ -18,12 +18,16 @@ from ..errors import DatabaseError, InputError
 from ..progress import Progress
 from ..records import COMMIT_ROWS
 from ..spread import ahead
-from . import dump, query, schema
+from . import dump, holdings, schema
 from .connection import Database
 
 LAYOUT = 1
 _ABOUT, _SIGN = "factiongraph.json", b"factiongraph backup"
-_PARTS: dict[str, Any] = {"nodes": list[dump.Nodes], "relationships": list[dump.Relationships]}
+_DAMAGE = (zipfile.BadZipFile, zlib.error, msgspec.MsgspecError, EOFError, KeyError, OSError, ValueError, RuntimeError)
+_PARTS: dict[str, Any] = {
+    "nodes": (dump.nodes, list[dump.Nodes]),
+    "relationships": (dump.relationships, list[dump.Relationships]),
+}
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,8 @@ def write(db: Database, file: Path, progress: Progress) -> Contents:
         with fresh.open("wb") as stream, progress.step("Writing the backup", 2 * len(wanted)) as advance:
             with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
                 archive.comment = _SIGN
-                for name, parts in (("nodes", dump.nodes), ("relationships", dump.relationships)):
-                    for number, groups in enumerate(ahead(parts(db, wanted))):
+                for name, (read, _) in _PARTS.items():
+                    for number, groups in enumerate(ahead(read(db, wanted))):
                         archive.writestr(f"{name}/{number:06}", msgspec.msgpack.encode(groups))
                         related += sum(len(g.starts) for g in groups if isinstance(g, dump.Relationships))
                         advance(COMMIT_ROWS)
@@ -63,7 +67,7 @@ def write(db: Database, file: Path, progress: Progress) -> Contents:
                     marker["format"],
                     metadata.version("factiongraph"),
                     datetime.now(UTC).replace(microsecond=0),
-                    query.counts(db),
+                    holdings.counts(db),
                     marker.get("keyFingerprint"),
                     dump.definitions(db),
                     len(wanted),
@@ -85,7 +89,9 @@ def check(file: Path, progress: Progress) -> Contents:
     with _opened(file) as archive, progress.step("Checking the backup"):
         about = msgspec.json.decode(archive.read(_ABOUT))
         if about["layout"] > LAYOUT or about["format"] > schema.FORMAT:
-            raise InputError(f"{file} is in a newer format, from factiongraph {about['version']}. Upgrade factiongraph.")
+            raise InputError(
+                f"{file} is in a newer format, from factiongraph {about['version']}. Upgrade factiongraph."
+            )
         contents = msgspec.convert(about, Contents)
         nodes = sum(len(group.rows) for groups in _parts(archive, "nodes") for group in groups)
         related = sum(len(group.starts) for groups in _parts(archive, "relationships") for group in groups)
@@ -119,7 +125,7 @@ def _is_backup(file: Path) -> bool:
 def _parts(archive: zipfile.ZipFile, name: str) -> Iterator[Any]:
     for member in archive.namelist():
         if member.startswith(f"{name}/"):
-            yield msgspec.msgpack.decode(archive.read(member), type=_PARTS[name])
+            yield msgspec.msgpack.decode(archive.read(member), type=_PARTS[name][1])
 
 
 @contextmanager
@@ -133,7 +139,7 @@ def _opened(file: Path) -> Iterator[zipfile.ZipFile]:
             yield archive
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, msgspec.MsgspecError, EOFError, KeyError, ValueError, RuntimeError) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{file} is cut short, damaged, or no factiongraph backup. Nothing was changed. Use another copy."
         ) from error

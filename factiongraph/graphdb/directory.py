@@ -28,7 +28,7 @@ _FIND = """COLLECT {
 }"""
 
 
-class Found(NamedTuple):
+class Match(NamedTuple):
     id: str
     name: str
     answer: str | None  # what a lookup says of them, as it is stored
@@ -39,7 +39,7 @@ class State(NamedTuple):
     fits: list[dict[str, Any]]  # the current one of the faction model; while a run is being published, none or two
 
 
-def find(db: Database, forms: Forms) -> dict[str, list[Found]]:
+def find(db: Database, forms: Forms) -> dict[str, list[Match]]:
     """For each key, the citizens who have one of its forms as their id or name."""
     return state_and_citizens(db, forms)[1]
 
@@ -48,18 +48,18 @@ def state(db: Database) -> State:
     return State(*db.read(STATE)[0])
 
 
-def state_and_citizens(db: Database, forms: Forms) -> tuple[State, dict[str, list[Found]]]:
+def state_and_citizens(db: Database, forms: Forms) -> tuple[State, dict[str, list[Match]]]:
     ((marker, fits, rows),) = db.read(
         f"{STATE}, {_FIND % ANSWER}", forms=list({f for each in forms.values() for f in each})
     )
     return State(marker, fits), _choose(forms, rows)
 
 
-def _choose(forms: Forms, rows: list[list]) -> dict[str, list[Found]]:
+def _choose(forms: Forms, rows: list[list]) -> dict[str, list[Match]]:
     """A whole id means one citizen. Else each source gives its closest: by id, by name, or by name in another case."""
-    matches: dict[str, list[tuple[int, Found]]] = {}
+    matches: dict[str, list[tuple[int, Match]]] = {}
     for form, closeness, *citizen in rows:
-        matches.setdefault(form, []).append((closeness, Found(*citizen)))
+        matches.setdefault(form, []).append((closeness, Match(*citizen)))
     chosen = {}
     for key, each in forms.items():
         found = sorted((match for form in each for match in matches.get(form, ())), key=lambda match: match[0])

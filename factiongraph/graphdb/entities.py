@@ -4,13 +4,11 @@ from functools import partial
 
 import polars as pl
 
-from ..records import Entity
+from ..records import COMMIT_ROWS, Entity
 from . import export, load
 from .connection import Database, Transaction
 from .lease import Writer
 from .schema import MARKER
-
-_BATCH = 10_000
 
 
 def stored(db: Database) -> list[Entity]:
@@ -42,10 +40,13 @@ def replace(writer: Writer, entities: list[Entity], mentions: pl.DataFrame) -> N
     )
     writer.run(upsert, rows=[list(entity) for entity in entities])
     drop = "UNWIND $rows AS row MATCH (:Message {id: row[0]})-[r:MENTIONS]->(e) WHERE e.id = row[1] DELETE r"
-    for part in old.join(mentions, on=["id", "other"], how="anti").select("other", "id").iter_slices(_BATCH):
+    for part in old.join(mentions, on=["id", "other"], how="anti").select("other", "id").iter_slices(2 * COMMIT_ROWS):
         writer.run(drop, rows=part.rows())
     for part in (
-        mentions.join(old, on=["id", "other"], how="anti").select("other", "id").sort("other").iter_slices(_BATCH)
+        mentions.join(old, on=["id", "other"], how="anti")
+        .select("other", "id")
+        .sort("other")
+        .iter_slices(2 * COMMIT_ROWS)
     ):
         writer.commit(partial(load.write_references, references={"entities": part.rows()}))
     writer.commit(delete_unmentioned)

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from ..records import Corpus
+from ..results import Corpus
 from .connection import Database
-from .query import actors
+from .holdings import actors
 
 _PAGE = 50_000
 _MISSING: dict[Any, Any] = {pl.String: "", pl.Int64: -(2**63), pl.Float64: -np.inf, pl.Boolean: False}

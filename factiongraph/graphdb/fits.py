@@ -8,7 +8,7 @@ from typing import Any
 
 from ..methods import METHODS
 from .connection import Database, Transaction
-from .query import plain
+from .values import plain
 
 GROUPED = ("Citizen", "Thread", "Wall", "Message")
 ABOUT = """{id: f.id, method: f.method, current: f.current, revision: f.revision, groupIds: f.groupIds,

@@ -6,6 +6,7 @@ from typing import Any
 
 from .connection import Database, Transaction
 from .schema import MARKER
+from .values import plain
 
 
 def record(tx: Transaction, id: str, properties: dict[str, Any]) -> None:
@@ -43,6 +44,10 @@ def delete(tx: Transaction, id: str) -> None:
 def list_sources(tx: Transaction) -> None:
     sources = "COLLECT { MATCH (i:Import) WHERE i.kind <> 'facts' RETURN DISTINCT i.source }"
     tx.run(f"MATCH {MARKER} SET marker.sources = {sources}").consume()
+
+
+def listing(db: Database) -> list[dict[str, Any]]:
+    return [plain(row[0]) for row in db.read("MATCH (i:Import) RETURN i ORDER BY i.at")]
 
 
 def dealt_with(db: Database, sha256: str, source: str | None) -> bool:

@@ -20,6 +20,7 @@ _JAVA_FLAGS = [
     "-XX:+UseSerialGC",  # it gives memory back, and takes no core from the work beside it
     "-XX:MinHeapFreeRatio=30",
     "-XX:MaxHeapFreeRatio=45",
+    "-XX:-ShrinkHeapInSteps",
     "-Xms512m",
     "-Xmn320m",  # with a fixed young generation the heap grows only for data that stays
     "-XX:+ExitOnOutOfMemoryError",
@@ -47,7 +48,9 @@ def launch(workspace: Workspace, progress: Progress, idle_minutes: float | None 
         if workspace.never_ran.exists():
             _set_password(workspace, java, log)
         # The watcher comes first, so that no kill leaves a server without one.
-        _detach([sys.executable, "-m", "factiongraph.graphdb.idle", str(workspace.folder), idle], Path(__file__).parents[2])
+        _detach(
+            [sys.executable, "-m", "factiongraph.graphdb.idle", str(workspace.folder), idle], Path(__file__).parents[2]
+        )
         main = ["org.neo4j.server.CommunityEntryPoint", workspace.home_flag, f"--config-dir={home / 'conf'}"]
         heap = f"-Xmx{memory.heap() // memory.MB}m"
         return psutil.Process(_detach([*java, heap, *_JAVA_FLAGS, *main, "--console-mode"], home, log))
@@ -56,7 +59,9 @@ def launch(workspace: Workspace, progress: Progress, idle_minutes: float | None 
 def failure(workspace: Workspace) -> DatabaseError:
     lines = workspace.log.read_text(encoding="utf-8", errors="replace").splitlines()
     causes = [line for line in lines if re.match(r"(?!\t).*(Exception|Error|ERROR)", line)] or lines or ["no output"]
-    return DatabaseError(workspace.lack_of_space() or f"Neo4j did not start: {causes[-1][:300]}\nIts log is {workspace.log}.")
+    return DatabaseError(
+        workspace.lack_of_space() or f"Neo4j did not start: {causes[-1][:300]}\nIts log is {workspace.log}."
+    )
 
 
 def _set_password(workspace: Workspace, java: list[str], log: IO[bytes]) -> None:

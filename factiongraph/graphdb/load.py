@@ -14,19 +14,20 @@ class Stored(NamedTuple):
     versions: list[Version]  # what it was merged from
 
 
-_PROPERTIES = """text: row[7], quoted: row[8], quotedFrom: row[10], addressed: row[11], parentId: row[3],
-threadInferred: CASE WHEN row[2] THEN true END,
-createdAt: CASE WHEN row[5] IS NOT NULL THEN datetime.fromepochmillis(row[5]) END,
-editedAt: CASE WHEN row[6] IS NOT NULL THEN datetime.fromepochmillis(row[6]) END"""
+_AT = {field: f"row[{place}]" for place, field in enumerate(Message._fields)}  # a message travels as a list
+_PROPERTIES = """text: {text}, quoted: {quoted}, quotedFrom: {quoted_from}, addressed: {addressed}, parentId: {parent},
+threadInferred: CASE WHEN {thread_inferred} THEN true END,
+createdAt: CASE WHEN {created_at} IS NOT NULL THEN datetime.fromepochmillis({created_at}) END,
+editedAt: CASE WHEN {edited_at} IS NOT NULL THEN datetime.fromepochmillis({edited_at}) END""".format(**_AT)
 _CREATE = f"CREATE (m:Message:%s {{id: row[0], imports: [$importId], {_PROPERTIES}}})"
 _UPDATE = f"MATCH (m:Message {{id: row[0]}}) SET m:%s, m += {{{_PROPERTIES}}}"
 # Seeking a node is dear, so a thread is sought once, and a reply reaches a parent in its batch by its place there.
 _WRITE = """CYPHER replan=skip UNWIND $threads AS thread
 MATCH (t:Thread {{id: thread[0]}})
 UNWIND thread[1] AS row
-OPTIONAL MATCH (c:Citizen {{id: row[4]}})
+OPTIONAL MATCH (c:Citizen {{id: {author}}})
 {message}
-SET m += row[9]
+SET m += {extra}
 CREATE (m)-[:IN_THREAD]->(t)
 FOREACH (_ IN CASE WHEN c IS NOT NULL THEN [1] END | CREATE (c)-[:WROTE]->(m))
 WITH m ORDER BY row[1]
@@ -120,7 +121,7 @@ def write_messages(
     for clause, messages in ((_CREATE, fresh), (_UPDATE, rewritten)):
         for label, opens in (("Post", True), ("Comment", False)):
             if rows := [message for message in messages if message.opens == opens]:
-                tx.run(_WRITE.format(message=clause % label), _arranged(rows), importId=import_id).consume()
+                tx.run(_WRITE.format(message=clause % label, **_AT), _arranged(rows), importId=import_id).consume()
     inferred = [message.id for message in fresh + rewritten if message.parent and message.thread_inferred]
     if fresh and tx.run("MATCH (m:Message) WHERE m.awaitsParent IS NOT NULL RETURN 1 LIMIT 1").values():
         inferred += tx.run(_ADOPT, ids=[message.id for message in fresh]).value()

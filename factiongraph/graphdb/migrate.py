@@ -7,7 +7,8 @@ import numpy as np
 
 from ..methods import METHODS
 from ..progress import Progress
-from ..records import Claim, Verdict, batches
+from ..records import Claim, batches
+from ..results import Verdict
 from . import fits, imports, schema, threads
 from .archive import pack
 from .connection import Transaction

@@ -10,7 +10,8 @@ from typing import Any
 import polars as pl
 
 from ..methods import METHODS
-from ..records import COMMIT_ROWS, Result
+from ..records import COMMIT_ROWS
+from ..results import Result
 from . import schema
 from .archive import pack
 from .connection import Database, Transaction

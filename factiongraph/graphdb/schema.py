@@ -108,7 +108,9 @@ def consistent(db: Database, read: Callable[[], T]) -> T:
 
 def _await(db: Database, names: list[str]) -> None:
     """Only for these: someone else's index may be building, or have failed."""
-    for (name,) in db.read("SHOW INDEXES YIELD name, state WHERE name IN $names AND state <> 'ONLINE' RETURN name", names=names):
+    for (name,) in db.read(
+        "SHOW INDEXES YIELD name, state WHERE name IN $names AND state <> 'ONLINE' RETURN name", names=names
+    ):
         db.read("CALL db.awaitIndex($name, 36000)", name=name)
 
 

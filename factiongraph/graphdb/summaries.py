@@ -6,7 +6,7 @@ import polars as pl
 
 from . import export
 from .connection import Database
-from .query import plain
+from .values import plain
 
 _COMMONEST = 40
 

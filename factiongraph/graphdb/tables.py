@@ -9,7 +9,7 @@ import polars as pl
 from ..methods import DEFAULTS, METHODS
 from . import export
 from .connection import Database
-from .query import plain
+from .values import plain
 
 _BOOKKEEPING = {
     *("handle", "factionAnswer", "importNames", "importLists", "importClaims", "imports", "names", "quotedFrom"),

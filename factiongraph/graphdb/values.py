@@ -1,9 +1,9 @@
-"""Neo4j's times and points as plain data, and back. No property can be a map, so a map stands for one of them."""
+"""Neo4j's values as plain Python: for people, and for a backup that must give them back exactly."""
 
 from typing import Any
 
 import pytz
-from neo4j import spatial, time
+from neo4j import graph, spatial, time
 
 from ..errors import DatabaseError
 
@@ -12,7 +12,23 @@ _MOMENTS: dict[str, Any] = {kind.__name__: kind for kind in (time.DateTime, time
 _POINTS: dict[str, Any] = {kind.__name__: kind for kind in (spatial.CartesianPoint, spatial.WGS84Point)}
 
 
+def plain(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, graph.Entity | dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, graph.Path):
+        steps = zip(value.relationships, value.nodes[1:], strict=True)
+        return [plain(value.start_node), *(part for step, node in steps for part in (step.type, plain(node)))]
+    if isinstance(value, time.Duration):
+        return value.iso_format()
+    if isinstance(value, list | spatial.Point):
+        return [plain(item) for item in value]
+    return value.to_native() if hasattr(value, "to_native") else value
+
+
 def flatten(value: Any) -> Any:
+    """No property can be a map, so a map stands for a time or a point."""
     kind = type(value).__name__
     if isinstance(value, _PLAIN):
         return value

@@ -119,7 +119,9 @@ class Workspace:
         """What to tell the user, if the disk is full."""
         if not self.folder.exists() or shutil.disk_usage(self.folder).free >= _LEAST_FREE:
             return None
-        return f"The disk of {self.folder} is full. Free some space and run the command again: what was committed is kept."
+        return (
+            f"The disk of {self.folder} is full. Free some space and run the command again: what was committed is kept."
+        )
 
     def replaced(self) -> list[Path]:
         """The graphs that restores have set aside, each a workspace of its own."""

@@ -5,7 +5,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ..records import Account, inert
+from ..records import Account
+from ..tabular import inert
 from . import extras
 
 REJECTS_HEADER = ["file", "line", "reason", "row"]

@@ -76,7 +76,10 @@ def together(paths: Sequence[Path], options: Options) -> list[list[Path]]:
     homes: dict[tuple[Path, str], Any] = {}  # the set that a companion, by its folder and name, belongs to
     for path in paths:
         key: Any = path
-        with tempfile.TemporaryDirectory(prefix="factiongraph-", ignore_cleanup_errors=True) as scratch, suppress(InputError):
+        with (
+            tempfile.TemporaryDirectory(prefix="factiongraph-", ignore_cleanup_errors=True) as scratch,
+            suppress(InputError),
+        ):
             for file in islice(Finder(Path(scratch), options.encoding).files(path)[1], 1):
                 if not file.archive and (reader := _reader_of(file, options)):
                     key = type(reader), reader.source_of(file), reader.scope_of(file)

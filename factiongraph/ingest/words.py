@@ -12,7 +12,7 @@ from scipy import sparse
 
 from .. import spread
 from ..progress import Advance
-from ..records import Words
+from ..results import Words
 from . import language
 from .text import apply, prose
 

@@ -11,13 +11,13 @@ from .. import memory
 from ..analytics import keywords
 from ..errors import InputError, TooLittleData, require_choice
 from ..findings import Findings
-from ..graphdb import fits, publish, query, schema, similar
+from ..graphdb import fits, holdings, publish, schema, similar
 from ..graphdb.connection import Database
 from ..graphdb.lease import Writer
 from ..ingest.members import Members
 from ..methods import DEFAULTS, METHODS
 from ..progress import Progress
-from ..records import Corpus, Result
+from ..results import Corpus, Result
 from ..settings import Settings, read_by
 from . import checks, lineage, methods, privacy, study
 from .slices import Slice
@@ -59,7 +59,7 @@ class Request:
 
 def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
     db, settings, part = writer.db, request.settings, request.part
-    counts, actors = query.counts(db), query.actors(db)
+    counts, actors = holdings.counts(db), holdings.actors(db)
     if actors == "Wall":
         counts["citizens"] = counts["walls"]
     _require_enough(counts, request)

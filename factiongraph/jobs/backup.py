@@ -9,7 +9,7 @@ from pathlib import Path
 from .. import keys
 from ..errors import DatabaseError, InputError
 from ..findings import describe
-from ..graphdb import backups, erasures, export, lease, migrate, query, schema, server
+from ..graphdb import backups, erasures, export, holdings, imports, lease, migrate, schema, server
 from ..graphdb.connection import Database, Location
 from ..graphdb.workspace import Workspace
 from ..ingest.screens import Erasures
@@ -28,13 +28,17 @@ class Backup:
     notes: list[str] = field(default_factory=list)  # on the key, on erasures, and on the graph that was replaced
 
     def __str__(self) -> str:
-        done = f"Restored the backup of {self.at:%Y-%m-%d %H:%M} UTC" if self.restored else f"Wrote and checked {self.file}"
+        done = (
+            f"Restored the backup of {self.at:%Y-%m-%d %H:%M} UTC"
+            if self.restored
+            else f"Wrote and checked {self.file}"
+        )
         return "\n".join([f"{done}: {describe(self.counts)}.", *self.notes])
 
 
 def back_up(db: Database, file: Path, progress: Progress) -> Backup:
     """The graph stays in the format that it has."""
-    if not (schema.marker(db) and any(query.counts(db).values())):
+    if not (schema.marker(db) and any(holdings.counts(db).values())):
         raise InputError(f"{db.location} holds nothing to back up. Check the folder, or give --workspace.")
     with lease.writing(db, "a backup", progress):
         contents = backups.write(db, file, progress)
@@ -63,7 +67,7 @@ def restore(location: Location, file: Path, progress: Progress) -> Backup:
                 backups.load(file, contents, new, progress)
                 if workspace.exists:
                     done.notes += _keep_erasures(location, new, progress)
-                done.counts = query.counts(new)
+                done.counts = holdings.counts(new)
             server.stop(scratch)
             shutil.copy2(scratch.password_file, scratch.home)
             earlier = workspace.replaced()
@@ -75,8 +79,11 @@ def restore(location: Location, file: Path, progress: Progress) -> Backup:
                 workspace.create()
         finally:
             _discard(scratch)
+    server.start(workspace, progress)
     for aside in sorted(set(workspace.replaced()) - set(earlier)):
-        done.notes.append(f"The graph that was here is now the workspace {aside}. Delete it when you no longer need it.")
+        done.notes.append(
+            f"The graph that was here is now the workspace {aside}. Delete it when you no longer need it."
+        )
     if fingerprint := contents.key_fingerprint:
         secret = keys.read_secret(place := location.key_file(fingerprint))
         if not secret or keys.Key(secret).fingerprint != fingerprint:
@@ -89,7 +96,7 @@ def _keep_erasures(location: Location, new: Database, progress: Progress) -> lis
     try:
         with closing(Database(location, progress)) as old:
             state = schema.check(old)
-            shared = {item["id"] for item in query.imports(old)} & {item["id"] for item in query.imports(new)}
+            shared = {item["id"] for item in imports.listing(old)} & {item["id"] for item in imports.listing(new)}
             marks, key = set(erasures.marks(old)) - set(erasures.marks(new)), privacy.find_key(old, state)
     except DatabaseError:
         return ["The graph that was here could not be read. If you erased anyone since the backup, erase them again."]
@@ -101,7 +108,9 @@ def _keep_erasures(location: Location, new: Database, progress: Progress) -> lis
     from .models import Models
 
     screen = Erasures(key, frozenset(marks))
-    known = (id for label in ("Citizen", "Handle") for id in export.named(new, label)["id"] if screen.has("citizen", id))
+    known = (
+        id for label in ("Citizen", "Handle") for id in export.named(new, label)["id"] if screen.has("citizen", id)
+    )
     people = sorted(set(known))
     with lease.writing(new, "a restore", progress) as writer:
         migrate.upgrade(writer, progress)

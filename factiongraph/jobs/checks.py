@@ -11,7 +11,7 @@ from ..analytics.factions.variants import Variant
 from ..analytics.nicknames import are_nicknames
 from ..analytics.scores import agreement, kept_together
 from ..methods import METHODS
-from ..records import Result
+from ..results import Result
 from ..settings import Settings
 from . import methods
 from .study import Study

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..analytics.scores import agreement
 from ..errors import InputError
-from ..graphdb import fits, query
+from ..graphdb import fits, holdings
 from ..graphdb.connection import Database
 from ..ingest.members import Members
 from ..methods import METHODS
@@ -70,8 +70,8 @@ def concordance(db: Database, truth: Members | None, properties: list[str]) -> C
 
 def _labels(db: Database, node: str, name: str) -> Labels:
     if node != "Citizen":
-        return {id: label for id, label, _ in sorted(query.label_of_messages(db, node, name), key=lambda r: r[::-1])}
-    labels = {id: value for id, _, value in query.citizen_property(db, name) if value is not None}
+        return {id: label for id, label, _ in sorted(holdings.label_of_messages(db, node, name), key=lambda r: r[::-1])}
+    labels = {id: value for id, _, value in holdings.citizen_property(db, name) if value is not None}
     if any(isinstance(value, list) for value in labels.values()):
         raise InputError(f"{name} holds lists, so it is no label.")
     return labels
@@ -79,7 +79,7 @@ def _labels(db: Database, node: str, name: str) -> Labels:
 
 def _classes(db: Database, truth: Members) -> Labels:
     truth.forms = privacy.forms(db, list(truth.classes))
-    ids, names, _ = map(list, zip(*query.citizen_property(db, "id"), strict=True))
+    ids, names, _ = map(list, zip(*holdings.citizen_property(db, "id"), strict=True))
     return {ids[row]: own for row, own in truth.match(ids, names).items()}
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..ingest.references import squeezed
-from ..records import Found
+from ..results import CurrentFit
 from .overview import Overview
 
 OFTEN, VERY_OFTEN = 5, 25  # citizens who mention a name; and one that is part of a citizen's name
@@ -41,7 +41,7 @@ def without_citizens(overview: Overview) -> Overview:
     def group(own: dict[str, Any]) -> dict[str, Any]:
         return worded(own) | {"names": list(filter(entity, own["names"])), "walls": list(map(_wall, own["walls"]))}
 
-    def found(each: Found) -> Found:
+    def found(each: CurrentFit) -> CurrentFit:
         changed = {"callResponse": [], "walls": list(map(_wall, each.diagnostics.get("walls", ())))}
         companions = {label: list(map(worded, nodes)) for label, nodes in each.companions.items()}
         groups = list(map(group, each.groups))

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..analytics.scores import agreement
 from ..errors import InputError
-from ..graphdb import query
+from ..graphdb import holdings
 from ..graphdb.connection import Database
 from ..ingest.members import Members
 from ..methods import BY_LABEL
@@ -35,7 +35,7 @@ class Evaluation(Tabular):
 
 def from_property(db: Database, name: str) -> Members:
     """The classes that a citizen property holds, such as one of the analyst's facts."""
-    classes = {id: str(value) for id, _, value in query.citizen_property(db, name) if value is not None}
+    classes = {id: str(value) for id, _, value in holdings.citizen_property(db, name) if value is not None}
     if not classes:
         raise InputError(f"No citizen has the property {name!r}. Load it with: factiongraph ingest --facts FILE")
     return Members(f"the property {name}", classes, {id: [id] for id in classes})
@@ -46,7 +46,7 @@ def evaluate(db: Database, truth: Members, properties: list[str]) -> list[Evalua
     evaluations = []
     truth.forms = truth.forms or privacy.forms(db, list(truth.classes))
     for name in properties or BY_LABEL:
-        rows = query.citizen_property(db, name)
+        rows = holdings.citizen_property(db, name)
         if any(isinstance(value, list) for _, _, value in rows):
             raise InputError(f"{name} holds lists, so it is no label.")
         if any(value is not None for _, _, value in rows):

@@ -16,7 +16,8 @@ from ..graphdb import context
 from ..graphdb.connection import Database
 from ..graphdb.context import Said
 from ..ingest import identity, language, text, words
-from ..records import Corpus, Message, Words
+from ..records import Message
+from ..results import Corpus, Words
 from . import features
 from .models import Model
 

@@ -1,6 +1,5 @@
 """Writing the graph to files: tables, sparse matrices, and the network of citizens."""
 
-import hashlib
 import json
 import shutil
 import tempfile
@@ -12,10 +11,11 @@ import polars as pl
 from scipy import sparse
 
 from ..errors import InputError, TooLittleData, require_choice
-from ..graphdb import query, schema, tables
+from ..graphdb import holdings, imports, schema, tables
 from ..graphdb.connection import Database
+from ..ingest.tables import file_hash
 from ..progress import Progress
-from ..records import FORMULA
+from ..tabular import FORMULA
 from . import networks, study
 
 TABLES = (*tables.NAMES, "ties")
@@ -37,7 +37,7 @@ def export(db: Database, output: Path, format: str | None, table: str | None, pr
         raise InputError(f"{output} cannot hold {format or 'all the matrices'}. Name a folder, and give --format.")
     if ending.isalpha() and ending not in FORMATS and not output.is_dir():
         raise InputError(f"{output} should be a folder, or end in .csv, .parquet, .gexf or .graphml.")
-    if not any(query.counts(db).values()):
+    if not any(holdings.counts(db).values()):
         raise TooLittleData("The graph is empty, so there is nothing to export.")
     folder = output.parent if ending in FORMATS else output
     folder.mkdir(parents=True, exist_ok=True)
@@ -67,14 +67,12 @@ def _marked(folder: Path) -> set[str]:
 
 def _spare(db: Database, targets: list[Path], *, whole_folder: bool) -> None:
     """An earlier export is replaced. A user's own messages.csv is not."""
-    loaded = {sha for item in query.imports(db) for sha in (item["sha256"], *item.get("fileHashes", ()))}
+    loaded = {sha for item in imports.listing(db) for sha in (item["sha256"], *item.get("fileHashes", ()))}
     for target in filter(Path.exists, targets):
         if whole_folder and target.name not in _marked(target.parent):
             raise InputError(f"{target} exists, and is not from an export. Choose another folder with --output.")
-        if not whole_folder:
-            with target.open("rb") as stream:
-                if hashlib.file_digest(stream, "sha256").hexdigest() in loaded:
-                    raise InputError(f"{target} is a file that this graph was loaded from. Choose another --output.")
+        if not whole_folder and file_hash(target) in loaded:
+            raise InputError(f"{target} is a file that this graph was loaded from. Choose another --output.")
 
 
 class _Source:
@@ -120,7 +118,7 @@ class _Source:
 
     @cached_property
     def _nodes(self) -> pl.DataFrame:
-        return tables.table(self._db, "walls" if query.actors(self._db) == "Wall" else "citizens")
+        return tables.table(self._db, "walls" if holdings.actors(self._db) == "Wall" else "citizens")
 
     @cached_property
     def _ties(self) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ..analytics import linalg
 from ..analytics.matrices import Matrices
-from ..records import Corpus
+from ..results import Corpus
 
 
 def texts(corpus: Corpus) -> pl.Series:

@@ -11,8 +11,8 @@ from typing import Any
 from ..errors import DatabaseError, InputError, NotFound, TooLittleData
 from ..graphdb import directory, fits
 from ..graphdb.connection import Database, met_a_write
-from ..graphdb.directory import Found
-from ..records import Verdict
+from ..graphdb.directory import Match
+from ..results import Verdict
 from ..tabular import Tabular
 from . import privacy
 
@@ -108,7 +108,7 @@ def finding(db: Database, marker: dict[str, Any], names: Sequence[str], source: 
     return read
 
 
-def _of_citizen(fit: Mapping[str, Any], citizen: Found, asked: str) -> Answer:
+def _of_citizen(fit: Mapping[str, Any], citizen: Match, asked: str) -> Answer:
     return answer(fit, Verdict.load(citizen.answer) if citizen.answer else None, citizen.name, citizen.id, asked)
 
 

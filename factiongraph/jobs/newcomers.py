@@ -10,7 +10,8 @@ from ..graphdb.context import Said
 from ..ingest import copies
 from ..ingest.identity import Person
 from ..ingest.screens import Screen
-from ..records import Batch, Link, Message, Verdict, Version
+from ..records import Batch, Link, Message, Version
+from ..results import Verdict
 from . import excerpt, lookup, placing, privacy
 from .lookup import Answer
 from .models import Models

@@ -13,10 +13,10 @@ import polars as pl
 
 from ..analytics import positions
 from ..errors import TooLittleData
-from ..graphdb import fits, query, schema, summaries
+from ..graphdb import fits, imports, schema, summaries
 from ..graphdb.connection import Database
 from ..methods import METHODS
-from ..records import Found
+from ..results import CurrentFit
 from . import status
 from .library import Rows, ask
 
@@ -25,7 +25,7 @@ from .library import Rows, ask
 class Overview:
     """The first of `found` that has groups leads. `answers` has the library's rows, by question."""
 
-    found: list[Found]
+    found: list[CurrentFit]
     answers: dict[str, Rows]
     points: Rows  # x, y, group, activity and id of the citizens on the map
     entities: dict[str, int]  # name → how many citizens mention it, for the groups' names and the commonest
@@ -37,10 +37,10 @@ class Overview:
     nicknames: list[str] = field(repr=False)  # words and entities that are what some citizen is called
 
     @property
-    def lead(self) -> Found:
+    def lead(self) -> CurrentFit:
         return next((each for each in self.found if each.groups), self.found[0])
 
-    def of(self, method: str) -> Found | None:
+    def of(self, method: str) -> CurrentFit | None:
         return next((each for each in self.found if each.method == method), None)
 
     @property
@@ -53,10 +53,10 @@ def read(db: Database) -> Overview:
     return schema.consistent(db, lambda: _read(db))
 
 
-def current(db: Database) -> list[Found]:
+def current(db: Database) -> list[CurrentFit]:
     about, runs = {fit["method"]: fit for fit in fits.about(db, current=True)}, {r["id"]: r for r in fits.runs(db)}
     return [
-        Found(
+        CurrentFit(
             name,
             fit["on"],
             runs[fit["run"]],
@@ -86,7 +86,7 @@ def _read(db: Database) -> Overview:
         citizens = summaries.citizens(db, lead.run.get("actors") or "Citizen", lead.label)
         points = _points(db, lead, citizens) if lead.on == "Citizen" else []
         answers = {name: rows.result() for name, rows in asked.items()}
-    imports = query.imports(db)
+    loaded = imports.listing(db)
     named = [name for each in found for group in each.groups for name in group["names"]]
     nodes = [node for each in found for own in (each.groups, *each.companions.values()) for node in own]
     return Overview(
@@ -94,8 +94,8 @@ def _read(db: Database) -> Overview:
         answers,
         points,
         summaries.entity_authors(db, named),
-        sum((Counter(json.loads(item.get("skipped", "{}"))) for item in imports), Counter()),
-        len(imports),
+        sum((Counter(json.loads(item.get("skipped", "{}"))) for item in loaded), Counter()),
+        len(loaded),
         next(run["changed"] for run in status.status(db)["runs"] if run["method"] == lead.method),
         citizens["group"].null_count() if lead.on == "Citizen" else 0,
         dict(citizens.select("id", "name").iter_rows()),
@@ -103,7 +103,7 @@ def _read(db: Database) -> Overview:
     )
 
 
-def _points(db: Database, lead: Found, citizens: pl.DataFrame) -> Rows:
+def _points(db: Database, lead: CurrentFit, citizens: pl.DataFrame) -> Rows:
     ids, described = fits.positions(db, f"{lead.run['id']}:{lead.method}")
     if described is None or not len(drawn := np.flatnonzero(~np.isnan(described).any(axis=1))):
         return []

@@ -19,7 +19,8 @@ from ..graphdb.connection import Transaction
 from ..graphdb.lease import Writer
 from ..methods import METHODS
 from ..progress import Progress
-from ..records import Verdict, batches
+from ..records import batches
+from ..results import Verdict
 from . import excerpt, features, reasons
 from .excerpt import Excerpt
 from .models import Model, Models
@@ -62,12 +63,12 @@ def place(writer: Writer, models: Models, touched: Touched | None, progress: Pro
         new = context.unfitted(db, "Citizen", citizens, labels)
         on_threads = [METHODS[model.method].label for _, model in usable if "thread_ids" in model.arrays]
         new_threads = context.unfitted(db, "Thread", threads, on_threads)
-        people, places = (sorted(set[str]().union(*found.values())) for found in (new, new_threads))
+        citizens, threads = (sorted(set[str]().union(*found.values())) for found in (new, new_threads))
         reader = max((model for _, model in usable), key=lambda m: ("aliases" in m.arrays, m.number), default=None)
         placed: dict[str, set[str]] = {"Citizen": set(), "Thread": set(), "Post": set()}
-        for start in range(0, max(len(people), len(places)), _AT_ONCE):
+        for start in range(0, max(len(citizens), len(threads)), _AT_ONCE):
             assert reader
-            some = Subjects(people[start : start + _AT_ONCE], places[start : start + _AT_ONCE])
+            some = Subjects(citizens[start : start + _AT_ONCE], threads[start : start + _AT_ONCE])
             seen, found = excerpt.build(db, context.evidence(db, *some), reader), []
             for fit, model in usable:
                 label = METHODS[model.method].label

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import keys
 from ..errors import InputError, MissingKey
-from ..graphdb import citizens, erasures, query, schema
+from ..graphdb import citizens, erasures, imports, schema
 from ..graphdb.connection import Database
 from ..graphdb.lease import Writer
 from ..ingest import identity
@@ -55,7 +55,7 @@ def make_key(writer: Writer) -> Key:
 
 def use_pseudonyms(writer: Writer) -> Key:
     state = schema.marker(writer.db)
-    if not state.get("pseudonyms") and (query.imports(writer.db) or state.get("lastErasure")):
+    if not state.get("pseudonyms") and (imports.listing(writer.db) or state.get("lastErasure")):
         raise InputError(
             f"{writer.db.location} already holds real names. Pseudonyms need a new graph: give another --workspace."
         )

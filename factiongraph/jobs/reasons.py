@@ -9,7 +9,7 @@ import numpy as np
 from ..analytics import linalg
 from ..analytics.factions.frozen import FrozenFactions, Judgement, Term
 from ..analytics.matrices import Matrices
-from ..records import Corpus
+from ..results import Corpus
 
 _AT_ONCE = 20_000  # citizens, which bounds the memory
 _PHRASES = {

@@ -9,7 +9,7 @@ import polars as pl
 
 from ..analytics import lasting
 from ..errors import InputError, require_choice
-from ..graphdb import fits, query
+from ..graphdb import fits, holdings
 from ..graphdb.connection import Database
 from ..graphdb.lease import Writer
 from ..methods import BY_LABEL, METHODS
@@ -62,7 +62,7 @@ def compare(db: Database, old: str | int, new: str | int | None, methods: list[s
             f"Those runs have no method in common{' of those asked for' * bool(methods)} that groups citizens. "
             "See: factiongraph runs"
         )
-    names = {id: name for id, name, _ in query.citizen_property(db, "id")}
+    names = {id: name for id, name, _ in holdings.citizen_property(db, "id")}
     return [_compare(db, before[method], after[method], names) for method in shared]
 
 

@@ -12,7 +12,7 @@ import polars as pl
 from ..analytics.subset import narrow
 from ..errors import InputError, TooLittleData
 from ..ingest.dates import read_dates
-from ..records import Corpus
+from ..results import Corpus
 
 _PERIODS = {  # how it is written → what completes its first day, and its length
     r"\d{4}": ("-01-01", "1y"),

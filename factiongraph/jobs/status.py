@@ -3,14 +3,14 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from ..graphdb import fits, query, schema
+from ..graphdb import fits, holdings, imports, schema
 from ..graphdb.connection import Database
 
 REFIT_AT = 0.1  # the share of a run's messages and links, or of its citizens, that may change before it is due again
 
 
 def status(db: Database, refit_at: float = REFIT_AT) -> dict[str, Any]:
-    marker, counts = schema.marker(db), query.counts(db)
+    marker, counts = schema.marker(db), holdings.counts(db)
     runs = [
         {"method": method, **_staleness(run, marker, counts, refit_at)}
         for run in fits.runs(db)
@@ -20,7 +20,7 @@ def status(db: Database, refit_at: float = REFIT_AT) -> dict[str, Any]:
         "format": marker.get("format"),
         "pseudonyms": marker.get("pseudonyms", False),
         "counts": counts,
-        "imports": query.imports(db),
+        "imports": imports.listing(db),
         "runs": sorted(runs, key=lambda run: run["method"]),
         "refitAt": refit_at,
         "refit": any(run["refit"] for run in runs) if runs else bool(counts["messages"] + counts["links"]),

@@ -20,7 +20,7 @@ from ..graphdb.connection import Database
 from ..graphdb.lease import Writer
 from ..ingest import language, words
 from ..progress import Progress
-from ..records import Corpus, Words
+from ..results import Corpus, Words
 from ..settings import Settings
 from . import features, names
 from .cache import Cache

@@ -8,7 +8,7 @@ import polars as pl
 from ..analytics import keywords
 from ..analytics.linalg import binary, membership
 from ..methods import METHODS
-from ..records import Result
+from ..results import Result
 from ..settings import Settings
 from . import units as grains
 from .study import Study

@@ -16,7 +16,7 @@ from ..ingest import language, references
 from ..ingest.names import fold
 from ..ingest.screens import ERASED
 from ..methods import SUMMARIES
-from ..records import Verdict
+from ..results import Verdict
 
 _WORDS = ("features", "spellings", "stems", "sites", "entities")
 _IDS = ("threads", "Thread.id", "Wall.id")

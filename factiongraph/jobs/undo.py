@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ..errors import InputError
-from ..graphdb import citizens, entities, facts, imports, load, query, threads
+from ..graphdb import citizens, entities, facts, imports, load, threads
 from ..graphdb.connection import Database, Transaction
 from ..graphdb.lease import Writer, count_changes
 from ..graphdb.load import Stored
@@ -71,7 +71,7 @@ def undo(writer: Writer, which: str, models: Models, progress: Progress) -> Undo
 
 def _named(db: Database, which: str) -> dict[str, Any]:
     """By its id, or by its file's name if only one import has that."""
-    held, file = query.imports(db), which.replace("\\", "/").rpartition("/")[2]
+    held, file = imports.listing(db), which.replace("\\", "/").rpartition("/")[2]
     found = [item for item in held if item["id"] == which] or [item for item in held if item["file"] == file]
     if len(found) == 1:
         return found[0]

@@ -12,8 +12,8 @@ import pandas as pd
 from .. import sentences
 from ..jobs.methods import module
 from ..jobs.overview import Overview
-from ..jobs.verdict import UNSTABLE
-from ..records import Exhibit, Found
+from ..jobs.remarks import UNSTABLE
+from ..results import CurrentFit, Exhibit
 from . import charts
 from .palette import GREY, NEUTRAL, Look, Palette
 
@@ -50,12 +50,12 @@ def figures(overview: Overview, link: Link) -> dict[str, Figure]:
     return {figure.name: figure for figure in drawn}
 
 
-def exhibits(found: Found) -> list[Exhibit]:
+def exhibits(found: CurrentFit) -> list[Exhibit]:
     own = getattr(module(found.method), "exhibits", None)
     return list(own(found)) if own else []
 
 
-def _drawn(exhibit: Exhibit, found: Found) -> Figure:
+def _drawn(exhibit: Exhibit, found: CurrentFit) -> Figure:
     data, palette = dict(exhibit.data), Palette(found.label, found.groups)
     if "groups" in data:
         data["looks"] = [palette[id] for id in data.pop("groups")]
@@ -259,5 +259,5 @@ def _psi(
     return Figure(name, f"Ψ: {titles[0].lower()}s by {titles[1].lower()}", caption, svg)
 
 
-def _used(fit: Found) -> int:
+def _used(fit: CurrentFit) -> int:
     return min(len(fit.groups), len(fit.diagnostics.get("threadIds") or fit.groups))

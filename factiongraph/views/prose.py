@@ -8,9 +8,9 @@ from .. import sentences
 from ..findings import describe
 from ..jobs.methods import module
 from ..jobs.overview import Overview
-from ..jobs.verdict import UNSTABLE
+from ..jobs.remarks import UNSTABLE
 from ..methods import DEFAULTS
-from ..records import Found
+from ..results import CurrentFit
 from ..settings import read_by
 from .palette import Palette
 
@@ -94,7 +94,7 @@ def methods(overview: Overview) -> tuple[str, list[str]]:
     return " ".join(said), sorted(works, key=lambda work: work.removeprefix("van der "))
 
 
-def _groups(lead: Found, *, instead: bool) -> str:
+def _groups(lead: CurrentFit, *, instead: bool) -> str:
     total, groups = sum(group["size"] for group in lead.groups), _called(lead)
 
     def one(group: dict[str, Any]) -> str:
@@ -109,11 +109,11 @@ def _groups(lead: Found, *, instead: bool) -> str:
     return f"{opening} into {len(lead.groups)} {groups}{'. The largest are' if len(lead.groups) > 4 else ':'} {shown}."
 
 
-def _called(lead: Found) -> str:
+def _called(lead: CurrentFit) -> str:
     return sentences.noun(lead.label) if len(lead.groups) == 1 else sentences.plural(lead.label)
 
 
-def _has_grounds(fit: Found) -> bool:
+def _has_grounds(fit: CurrentFit) -> bool:
     return not "".join(fit.diagnostics.get("remarks", ())[:1]).startswith("These factions are weak")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...records import Replies
+from ...results import Replies
 from .. import linalg
 from . import ties
 from .attendance import Attendance

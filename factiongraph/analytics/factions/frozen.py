@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ...records import Replies
+from ...results import Replies
 from .. import linalg
 from ..matrices import to_openings
 from .odds import SATURATION, Calibration

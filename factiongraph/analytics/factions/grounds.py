@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import sparse
 
-from ...records import Replies
+from ...results import Replies
 from .. import linalg
 from ..matrices import to_openings
 from . import roles

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from ...errors import InputError, TooLittleData
-from ...records import Replies
+from ...results import Replies
 from .. import lasting, linalg
 from . import assessment, grounds
 from .evidence import Evidence

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...records import Replies
+from ...results import Replies
 
 
 @dataclass

@@ -120,7 +120,9 @@ class Mail(Reader):
 
 def _sender(header: str) -> tuple[str, str]:
     """The name and the address. Pipermail writes `ann at example.org (Ann Lee)`, in the list's language."""
-    if hidden := re.match(rf'([^\s<"]+) (?:\w{{1,5}}|{letters.SCRAMBLED_AT}) ([^\s<]+[.@][^\s>.]+)(?: \((.*)\))?$', header):
+    if hidden := re.match(
+        rf'([^\s<"]+) (?:\w{{1,5}}|{letters.SCRAMBLED_AT}) ([^\s<]+[.@][^\s>.]+)(?: \((.*)\))?$', header
+    ):
         return hidden[3] or "", f"{hidden[1]}@{hidden[2]}".lower()
     name, address = parseaddr(re.sub(r"<([^\s<]+)(?: \w{1,5} |\(a\))(\S+)>", r"<\1@\2>", header))
     if "@" not in address and (anywhere := identity.ONE_ADDRESS.search(header)):

@@ -10,9 +10,10 @@ import polars as pl
 from ...analytics import hierarchy, measures, polarisation
 from ...analytics.factions.model import FactionModel
 from ...errors import TooLittleData
-from ...records import Result, Verdict
+from ...results import Result, Verdict
 from ...settings import Settings
-from .. import checks, features, reasons, summaries, tallies, verdict
+from .. import checks, features, reasons, summaries, tallies
+from ..remarks import remarks_on
 from ..study import Study, once
 from . import pairgraphtext as clusters
 from . import similarity as communities
@@ -83,7 +84,7 @@ def run(study: Study, settings: Settings) -> Result:
         "crossing": model.crossing_,
         "shares": model.shares_,
     }
-    remarks = verdict.explain(model, ids)
+    remarks = remarks_on(model, ids)
     if model.n_clusters_:
         mixing = {kind: mixing.tolist() for kind, mixing in model.mixing_.items()}
         result.diagnostics |= {"start": model.start_, "mixing": mixing, "ids": ids[:-1].tolist()}

@@ -9,7 +9,7 @@ import numpy as np
 from ...analytics import hierarchy, linalg
 from ...analytics.fiedler import FiedlerSplit
 from ...errors import TooLittleData, require_choice
-from ...records import Exhibit, Found, Result
+from ...results import CurrentFit, Exhibit, Result
 from ...settings import Settings
 from .. import summaries, units
 from ..study import Study
@@ -72,7 +72,7 @@ def _remarks(model: FiedlerSplit, plural: str) -> Iterator[str]:
         yield f"The first cut only shaves off a few {plural}{cure}."
 
 
-def exhibits(found: Found) -> Iterator[Exhibit]:
+def exhibits(found: CurrentFit) -> Iterator[Exhibit]:
     if not (cuts := found.diagnostics["cuts"]):
         return
     caption = f"The {found.units} of the largest component, in the vector's order. A steep step is a clean cut."

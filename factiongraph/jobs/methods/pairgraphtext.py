@@ -12,7 +12,7 @@ from ...analytics import attention, keywords, linalg
 from ...analytics.factions.variants import Variant
 from ...analytics.pairgraphtext import PairGraphText
 from ...errors import TooLittleData
-from ...records import Result
+from ...results import Result
 from ...settings import Settings
 from .. import checks, features, summaries, tallies
 from ..study import Study, once

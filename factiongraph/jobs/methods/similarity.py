@@ -12,7 +12,7 @@ from ...analytics.hierarchy import LEAST_GAIN
 from ...analytics.linalg import shared_columns
 from ...analytics.matrices import Matrices
 from ...analytics.similarity import SimilarityGraph
-from ...records import Result
+from ...results import Result
 from ...settings import Settings
 from .. import features, summaries
 from ..study import Study, once

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...analytics import keywords, linalg, matrices
 from ...analytics.stbm.model import MOST_CHOSEN, TopicBlockModel
-from ...records import Exhibit, Found, Result
+from ...results import CurrentFit, Exhibit, Result
 from ...settings import Settings
 from .. import summaries, tallies
 from ..study import Study, once
@@ -87,7 +87,7 @@ def _remarks(model: TopicBlockModel) -> Iterator[str]:
         yield f"The bound was still rising after {len(model.bounds_)} rounds."
 
 
-def exhibits(found: Found) -> Iterator[Exhibit]:
+def exhibits(found: CurrentFit) -> Iterator[Exhibit]:
     own, topics = found.diagnostics, found.companions["StbmTopic"]
     sizes = {group["id"]: group["size"] for group in found.groups}
     caption = (

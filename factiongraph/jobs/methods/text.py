@@ -7,7 +7,7 @@ import numpy as np
 from ...analytics.linalg import membership
 from ...analytics.text import MOST_CHOSEN, MOST_IN_TREE, TextClustering
 from ...errors import TooLittleData, require_choice
-from ...records import Exhibit, Found, Result
+from ...results import CurrentFit, Exhibit, Result
 from ...settings import Settings
 from .. import summaries, units
 from ..study import Study
@@ -67,7 +67,7 @@ def run(study: Study, settings: Settings) -> Result:
     return result
 
 
-def exhibits(found: Found) -> Iterator[Exhibit]:
+def exhibits(found: CurrentFit) -> Iterator[Exhibit]:
     if tree := found.diagnostics["tree"]:
         caption = f"The last merges of {sum(tree['sizes']):,} {found.units}. The further right, the less alike."
         data = {"linkage": tree["linkage"], "sizes": tree["sizes"], "groups": tree["labels"]}

@@ -15,7 +15,7 @@ _TESTS = {
 }
 
 
-def explain(model: FactionModel, ids: np.ndarray) -> list[str]:
+def remarks_on(model: FactionModel, ids: np.ndarray) -> list[str]:
     if not model.n_clusters_:
         return [
             f"There are no clear factions. {_why_none(model)}",
