@@ -25,6 +25,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# The tests' servers do little work each, and Java's slower compiler would take a core from them.
+os.environ.setdefault("FACTIONGRAPH_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
+
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):

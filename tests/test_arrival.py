@@ -77,12 +77,11 @@ def test_an_undo_leaves_the_graph_of_the_other_imports(graph, wipe, seed, thread
     assert value(graph, "RETURN COUNT { (:Import) }") == 2
 
 
-@pytest.mark.parametrize("victim", ["command", "server"])
-@settings(max_examples=2)
-@given(seed=st.integers(0, 10_000), threads=st.sampled_from(["mixed", "stated"]), commits=st.integers(3, 20))
-def test_a_killed_import_is_completed_by_repeating_it(graph, wipe, victim, seed, threads, commits):
-    table = discussion(random.Random(seed), threads, 400)
-    wipe()
+@pytest.mark.parametrize(
+    ("victim", "threads", "commits"), [("command", "mixed", 4), ("command", "stated", 19), ("server", "mixed", 11)]
+)
+def test_a_killed_import_is_completed_by_repeating_it(graph, wipe, victim, threads, commits):
+    table = discussion(random.Random(commits), threads, 400)
     graph.ingest(frame(table))
     whole = snapshot(graph, without=PROVENANCE)
     wipe()

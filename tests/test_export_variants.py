@@ -4,6 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 from helpers import export, lines, save
+from test_exports import USERS, tweet
+
+from factiongraph import InputError
 
 
 def letter(sender, body="words", date="Sun, 28 May 2023 08:53:21 +0000"):
@@ -120,3 +123,9 @@ def test_a_network_of_two_kinds_keeps_their_numbers_apart():
         ("1", "right 2", "link"),
         ("2", "right 1", "link"),
     }
+
+
+def test_a_page_whose_surroundings_are_misshapen_is_refused_by_line():
+    pages = lines(*({"data": [tweet("1", "10", "hi")], "includes": {"users": users}} for users in (USERS, ["ann"])))
+    with pytest.raises(InputError, match="pages.jsonl, line 2, is not laid out as a twitter export"):
+        export(save(pages, "pages.jsonl"))

@@ -1,12 +1,14 @@
 """The managed server's life, other people's databases, and the lease."""
 
 import http.server
+import io
 import json
 import os
 import signal
 import socket
 import subprocess
 import sys
+import tarfile
 import threading
 import time
 import urllib.request
@@ -83,6 +85,31 @@ def test_own_server_through_the_same_code(graph, cli, monkeypatch):
     assert password not in cli("status", "--uri", uri.replace("//", f"//neo4j:{password}@")).err
 
 
+def test_unrelated_data_comes_out_unchanged_and_changes_no_result(graph, wipe, small_debate):
+    """It has relationships and properties of the same names as ours."""
+
+    def job():
+        found = graph.analyze(small_debate, k=2, quick=True).counts
+        labels = rows(graph, "MATCH (c:Citizen) RETURN c.id, c.faction, c.cluster, c.community ORDER BY c.id")
+        answers = [rows(graph, question) for question in ("overview", "gaps", "factions", "sites-by-faction")]
+        return found, labels, answers, graph.status()["counts"]
+
+    kinds = ("LINKS_TO", "WROTE", "REPLY_TO", "IN_THREAD", "MENTIONS", "MEMBER_OF", "SIMILAR_TO", "CITES", "TAGS")
+    theirs = "MATCH (a:Book)-[r]->(b) RETURN labels(a), a, type(r), r, b ORDER BY type(r)"
+    alone = job()
+    wipe()
+    graph.query(
+        "CREATE (a:Book {id: 'default:user00007', name: 'user00007', faction: 9, imports: []}), (b:Book {cluster: 9}), "
+        + ", ".join(f"(a)-[:{kind} {{weight: 2}}]->(b)" for kind in kinds),
+        write=True,
+    )
+    before = rows(graph, theirs)
+    assert job() == alone
+    graph.erase("user00007", yes=True)
+    graph.undo(small_debate.name)
+    assert rows(graph, theirs) == before and len(before) == len(kinds)
+
+
 def test_a_server_that_is_down(cli):
     done = cli("query", "RETURN 1", "--uri", f"neo4j://127.0.0.1:{free_port()}")
     assert done.code == 1 and "Check that the server is running" in done.err
@@ -131,16 +158,23 @@ def test_a_second_writer_waits_and_takes_over_from_a_dead_one(graph):
 def bad_mirror(monkeypatch, tmp_path):
     """A mirror on this machine that answers every request with the wrong bytes, and an empty cache."""
 
+    with tarfile.open(fileobj=(package := io.BytesIO()), mode="w:bz2") as archive:
+        archive.addfile(tarfile.TarInfo("empty"))
+    listed = {"name": "model", "version": "1.0", "build": "0", "build_number": 0, "sha256": "0" * 64}
+    index = json.dumps({"packages": {"model-1.0-0.tar.bz2": listed}}).encode()
+    files = {".jar": b"wrong", "noarch/repodata.json": index, "-0.tar.bz2": package.getvalue()}
+
     class Wrong(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            self.send_response(200 if self.path.endswith(".jar") else 404)
+            body = next((body for end, body in files.items() if self.path.endswith(end)), None)
+            self.send_response(200 if body else 404)
             self.end_headers()
-            self.wfile.write(b"wrong")
+            self.wfile.write(body or b"")
 
         def log_message(self, *_):
             pass
 
-    monkeypatch.setattr(launch, "find_java", lambda progress: "java")
+    monkeypatch.setattr(launch, "find_java", lambda progress: sys.executable)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Wrong) as mirror:
         threading.Thread(target=mirror.serve_forever, daemon=True).start()
         monkeypatch.setenv("FACTIONGRAPH_CACHE", str(tmp_path / "cache"))
@@ -151,6 +185,8 @@ def bad_mirror(monkeypatch, tmp_path):
 
 
 def test_failed_downloads_name_the_cure_and_leave_nothing(cli, bad_mirror, monkeypatch, tmp_path):
+    with pytest.raises(DownloadError, match="wrong checksum"):
+        conda_package("model", "1", Progress())
     done = cli("db", "start")
     assert done.code == 1 and "wrong checksum" in done.err and "FACTIONGRAPH_MAVEN_URL" in done.err
     monkeypatch.setenv("FACTIONGRAPH_MAVEN_URL", f"http://127.0.0.1:{free_port()}")

@@ -3,10 +3,11 @@
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
-from . import server
+from . import classes, server
 from .workspace import Workspace
 
 
@@ -32,5 +33,10 @@ def watch(workspace: Workspace, seconds: float) -> None:
 
 
 if __name__ == "__main__":
+    folder, minutes, *for_archive = sys.argv[1:]
     with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
-        watch(Workspace.at(sys.argv[1]), 60 * float(sys.argv[2]))
+        watch(Workspace.at(folder), 60 * float(minutes))
+    if for_archive:
+        java, jars, listing = for_archive
+        classes.make(java, Path(jars), Path(listing))
+        Path(listing).unlink(missing_ok=True)

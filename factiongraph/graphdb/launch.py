@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import IO
 
@@ -12,10 +13,12 @@ import psutil
 from .. import memory
 from ..errors import DatabaseError, InputError
 from ..progress import Progress
+from . import classes
 from .jars import neo4j_jars
 from .java import environment, find_java
 from .workspace import Workspace
 
+_MORE_FLAGS = "FACTIONGRAPH_JAVA_OPTIONS"
 _JAVA_FLAGS = [
     "-XX:+UseSerialGC",  # it gives memory back, and takes no core from the work beside it
     "-XX:MinHeapFreeRatio=30",
@@ -37,7 +40,9 @@ def launch(workspace: Workspace, progress: Progress, idle_minutes: float | None 
     idle = str(idle_minutes or os.environ.get("FACTIONGRAPH_IDLE_MINUTES") or 30)
     if not idle.replace(".", "", 1).isdecimal():
         raise InputError(f"FACTIONGRAPH_IDLE_MINUTES must be a number, not {idle!r}.")
-    java = [find_java(progress), "-cp", str(neo4j_jars(progress) / "*")]
+    program, jars = find_java(progress), neo4j_jars(progress)
+    archive = classes.archive_for(program, jars)
+    java = [program, "-cp", str(jars / "*"), *[f"-XX:SharedArchiveFile={archive}"] * archive.exists()]
     if not workspace.exists:
         progress.notice(f"Creating a workspace in {workspace.folder}")
     workspace.create()
@@ -47,17 +52,21 @@ def launch(workspace: Workspace, progress: Progress, idle_minutes: float | None 
     with workspace.log.open("wb") as log:
         if workspace.never_ran.exists():
             _set_password(workspace, java, log)
-        # The watcher comes first, so that no kill leaves a server without one.
-        _detach(
-            [sys.executable, "-m", "factiongraph.graphdb.idle", str(workspace.folder), idle], Path(__file__).parents[2]
-        )
+        watcher = [sys.executable, "-m", "factiongraph.graphdb.idle", str(workspace.folder), idle]
+        if not archive.exists():
+            descriptor, listing = tempfile.mkstemp(prefix="factiongraph-classes-")
+            os.close(descriptor)
+            java.append(f"-XX:DumpLoadedClassList={listing}")
+            watcher += [program, str(jars), listing]
+        _detach(watcher, Path(__file__).parents[2])  # it comes first, so that no kill leaves a server without one
         main = ["org.neo4j.server.CommunityEntryPoint", workspace.home_flag, f"--config-dir={home / 'conf'}"]
-        heap = f"-Xmx{memory.heap() // memory.MB}m"
-        return psutil.Process(_detach([*java, heap, *_JAVA_FLAGS, *main, "--console-mode"], home, log))
+        flags = [f"-Xmx{memory.heap() // memory.MB}m", *_JAVA_FLAGS, *os.environ.get(_MORE_FLAGS, "").split()]
+        return psutil.Process(_detach([*java, *flags, *main, "--console-mode"], home, log))
 
 
 def failure(workspace: Workspace) -> DatabaseError:
     lines = workspace.log.read_text(encoding="utf-8", errors="replace").splitlines()
+    lines = [line for line in lines if not re.match(r"Error: (Could not create the Java|A fatal exception)", line)]
     causes = [line for line in lines if re.match(r"(?!\t).*(Exception|Error|ERROR)", line)] or lines or ["no output"]
     return DatabaseError(
         workspace.lack_of_space() or f"Neo4j did not start: {causes[-1][:300]}\nIts log is {workspace.log}."

@@ -1,7 +1,7 @@
 """Which reader each file is for, and which files are read together."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -15,7 +15,7 @@ from .facts import who_column
 from .files.file import File
 from .files.finding import Finder
 from .options import Options
-from .readers.base import Reader
+from .readers.base import MISSHAPEN, Reader
 
 _MOST_NAMED = 5
 
@@ -48,9 +48,8 @@ def groups(inputs: Sequence[Any], options: Options, scratch: Path, progress: Pro
             file.fields_in = lambda header: _fields_in(header, options)
             reader = _reader_of(file, options)
             if reader or _is_table(file, options):
-                source = reader.source_of(file) if reader else None
-                key = (type(reader), source, reader.scope_of(file)) if reader else id(file)
-                group = found.setdefault(key, Group(type(reader) if reader else None, source, [], several))
+                kind, source, _ = key = _set_of(reader, file) if reader else (None, None, id(file))
+                group = found.setdefault(key, Group(kind, source, [], several))
                 group.files.append(file)
                 any_known = True
             else:
@@ -82,7 +81,7 @@ def together(paths: Sequence[Path], options: Options) -> list[list[Path]]:
         ):
             for file in islice(Finder(Path(scratch), options.encoding).files(path)[1], 1):
                 if not file.archive and (reader := _reader_of(file, options)):
-                    key = type(reader), reader.source_of(file), reader.scope_of(file)
+                    key = _set_of(reader, file)
                     homes |= {(path.parent, name): key for name in reader.companions}
         sets.setdefault(key, []).append(path)
     for path in paths:
@@ -96,7 +95,20 @@ def _reader_of(file: File, options: Options) -> Reader | None:
         return None
     if options.reader:
         return readers.named(options.reader)()
-    return next((reader for kind in readers.known() if (reader := kind()).recognises(file)), None)
+    for kind in readers.known():
+        try:
+            if (reader := kind()).recognises(file):
+                return reader
+        except InputError:
+            raise
+        except MISSHAPEN:  # it is not of that format
+            continue
+    return None
+
+
+def _set_of(reader: Reader, file: File) -> tuple[type[Reader] | None, str | None, Hashable]:
+    with reader.refusing(lambda: file.name):
+        return type(reader), reader.source_of(file), reader.scope_of(file)
 
 
 def _is_empty_page(file: File) -> bool:

@@ -16,7 +16,7 @@ from .files.file import File
 from .files.jsons import JsonFile
 from .ledger import Ledger
 from .pace import rare_collections
-from .readers.base import Member, Reader, Row, Tie
+from .readers.base import MISSHAPEN, Member, Reader, Row, Tie, lack
 
 ROW, TIE = Row.__struct_fields__[:-1], Tie.__struct_fields__
 LEAST_PIECES = 4  # a file of fewer is read before other processes could start
@@ -24,13 +24,13 @@ LEAST_PIECES = 4  # a file of fewer is read before other processes could start
 Cells = tuple[pl.DataFrame, pl.DataFrame]  # rows and ties
 Members = list[tuple[int, Member]]  # each with its place
 
-_MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
 _MOST_WORKERS = 6  # more than the one process that takes their cells could keep up with
 
 
 def batches(reader: Reader, files: Sequence[File], ledger: Ledger, members: Members, scratch: Path) -> Iterator[Cells]:
     reader.ledger, batch = ledger, _Batch()
-    reader.prepare(files)
+    with reader.refusing(lambda: ledger.account.file):
+        reader.prepare(files)
     for file in files:
         ledger.begin(file.name)
         parts: Sequence[File] = [file]
@@ -65,14 +65,13 @@ class _Batch:
 def _read(reader: Reader, file: File, ledger: Ledger, batch: _Batch, members: Members) -> Iterator[Cells]:
     """Yields the batch whenever it is full. A record that fails gives nothing."""
     file.ledger, reader.file, rows, ties = ledger, file, batch.rows, batch.ties
-    for record in reader.records(file):
+    for record in _records(reader, file):
         try:
             items = list(reader.rows(record))
         except InputError:
             raise
-        except _MISSHAPEN as error:
-            lack = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:80]
-            ledger.reject(f"not a whole {reader.name} record: {lack}", reader.shown(record))
+        except MISSHAPEN as error:
+            ledger.reject(f"not a whole {reader.name} record: {lack(error)}", reader.shown(record))
             continue
         place = ledger.offset + ledger.line
         for item in items:
@@ -87,6 +86,11 @@ def _read(reader: Reader, file: File, ledger: Ledger, batch: _Batch, members: Me
                 members.append((place, item))
             if len(rows) + len(ties) >= records.BATCH_ROWS or batch.characters > limits.CELL:
                 yield batch.take()
+
+
+def _records(reader: Reader, file: File) -> Iterator[Any]:
+    with reader.refusing(lambda: f"{file.name}, line {max(file.ledger.line, 1)},"):
+        yield from reader.records(file)
 
 
 class _Notes(Ledger):

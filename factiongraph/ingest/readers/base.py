@@ -1,16 +1,26 @@
 """What a reader is, and what it gives. Ids, times and counts may be text or numbers, as the source has them."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import msgspec
 import polars as pl
 
+from ...errors import InputError
 from .. import columns, identity
 from ..cells import whole_ids
 from ..files.file import File, Record, walk
 from ..files.frames import LINE
 from ..ledger import Ledger
+
+MISSHAPEN = (
+    LookupError,
+    TypeError,
+    AttributeError,
+    ValueError,
+    ArithmeticError,
+)  # what an odd value makes a reader raise
 
 
 class Row(msgspec.Struct, gc=False):
@@ -114,6 +124,19 @@ class Reader:
             self.file.ledger.reject(f"no {self.name} record", value)  # an empty page is no fault
         return found
 
+    @contextmanager
+    def refusing(self, where: Callable[[], str]) -> Iterator[None]:
+        """For what surrounds the records and explains them: if that is misshapen, none of them can be trusted."""
+        try:
+            yield
+        except InputError:
+            raise
+        except MISSHAPEN as error:
+            raise InputError(
+                f"{where()} is not laid out as a {self.name} export is: {lack(error)}.\n"
+                "Export it again, or name its format with --reader."
+            ) from error
+
     def shown(self, record: Any) -> Any:
         """A record for the rejects file."""
         return record
@@ -153,6 +176,10 @@ class TableReader(Reader):
         with file.rehearsal():
             marks = ((record["created_at"] or "~", record["id"] or "") for record in TableReader.records(self, file))
             return thread_of(marks)
+
+
+def lack(error: Exception) -> str:
+    return f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:80]
 
 
 def thread_of(comments: Iterable[tuple[Any, Any]]) -> str:
