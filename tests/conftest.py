@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, Phase, settings
 import factiongraph
 from factiongraph.cli import main
 from factiongraph.demo import debate
+from factiongraph.graphdb import workspace
 from factiongraph.ingest import tagger
 
 settings.register_profile(
@@ -27,6 +28,8 @@ settings.load_profile("seeded")
 
 # The tests' servers do little work each, and Java's slower compiler would take a core from them.
 os.environ.setdefault("FACTIONGRAPH_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
+# Each test empties the graph, and the server would plan all its queries again.
+workspace._SETTINGS += "dbms.cypher.min_replan_interval=1h\n"
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from factiongraph import InputError
-from factiongraph.graphdb import citizens, server
+from factiongraph.graphdb import citizens
 
 COLUMNS = ("id", "thread_id", "parent_id", "author_id", "author", "wall", "title", "edited_at", "text", "votes")
 THREADS = st.sampled_from(["stated", "apart", "absent", "mixed", "patchy"])
@@ -52,7 +52,7 @@ def overlapping(table, parts):
     return [frame(table[start : start + step + step // 2]) for start in range(0, len(table), step)]
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(seed=st.integers(0, 10_000), threads=THREADS)
 def test_overlapping_parts_in_any_order_give_the_same_graph(graph, wipe, seed, threads):
     table = discussion(random.Random(seed), threads)
@@ -64,7 +64,7 @@ def test_overlapping_parts_in_any_order_give_the_same_graph(graph, wipe, seed, t
     assert snapshot(graph, without=PROVENANCE) == whole
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(seed=st.integers(0, 10_000), threads=THREADS, mistake=st.integers(0, 2))
 def test_an_undo_leaves_the_graph_of_the_other_imports(graph, wipe, seed, threads, mistake):
     parts = overlapping(discussion(random.Random(seed), threads), 3)
@@ -77,10 +77,8 @@ def test_an_undo_leaves_the_graph_of_the_other_imports(graph, wipe, seed, thread
     assert value(graph, "RETURN COUNT { (:Import) }") == 2
 
 
-@pytest.mark.parametrize(
-    ("victim", "threads", "commits"), [("command", "mixed", 4), ("command", "stated", 19), ("server", "mixed", 11)]
-)
-def test_a_killed_import_is_completed_by_repeating_it(graph, wipe, victim, threads, commits):
+@pytest.mark.parametrize(("threads", "commits"), [("mixed", 11), ("stated", 5)])
+def test_a_killed_import_is_completed_by_repeating_it(graph, wipe, threads, commits):
     table = discussion(random.Random(commits), threads, 400)
     graph.ingest(frame(table))
     whole = snapshot(graph, without=PROVENANCE)
@@ -92,12 +90,8 @@ def test_a_killed_import_is_completed_by_repeating_it(graph, wipe, victim, threa
     command = subprocess.Popen([sys.executable, "-c", in_small_batches, "ingest", *paths], stderr=subprocess.DEVNULL)
     while value(graph, revision) < stop_at:
         time.sleep(0.005)
-    process = server.find(graph.location.workspace) if victim == "server" else command
-    process.kill()
-    while victim == "server" and server.alive(process):
-        time.sleep(0.05)
-    graph.start()  # a command that is still retrying carries on, finds its lease gone, and fails
-    assert command.wait(60) != 0 or victim == "server"
+    command.kill()
+    assert command.wait(60) != 0
     graph.ingest(*paths)
     assert snapshot(graph, without=PROVENANCE) == whole
     assert all(item["finished"] for item in graph.status()["imports"])

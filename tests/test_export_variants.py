@@ -127,5 +127,5 @@ def test_a_network_of_two_kinds_keeps_their_numbers_apart():
 
 def test_a_page_whose_surroundings_are_misshapen_is_refused_by_line():
     pages = lines(*({"data": [tweet("1", "10", "hi")], "includes": {"users": users}} for users in (USERS, ["ann"])))
-    with pytest.raises(InputError, match="pages.jsonl, line 2, is not laid out as a twitter export"):
+    with pytest.raises(InputError, match="jsonl, line 2, is not laid out as a twitter export"):
         export(save(pages, "pages.jsonl"))

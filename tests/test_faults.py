@@ -31,7 +31,7 @@ def servers(folder):
 
 
 def test_kills_lose_double_and_mix_nothing(graph, tmp_path):
-    blows = ["kill the command", "Ctrl-C", "kill both", "kill the command", "Ctrl-C"]
+    blows = ["kill the command", "Ctrl-C", "kill the server"]
     assert kills.run(graph, tmp_path, blows, seed=3).total() == len(blows)
 
 

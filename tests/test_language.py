@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from factiongraph.ingest import language, names, tagger, words
+from factiongraph.ingest import language, names, sampling, tagger, words
 from factiongraph.ingest.matcher import EntityMatcher
 from factiongraph.progress import Progress
 
@@ -82,6 +82,6 @@ def test_one_monstrous_message_is_read_like_any_other():
 
 def test_the_sample_keeps_to_its_budget_whatever_the_order():
     ids, texts = pl.Series([f"m{i}" for i in range(5000)]), pl.Series(["x" * 1000] * 5000)
-    chosen = ids[tagger.sample(ids, texts)]
-    assert len(chosen) == tagger.LEAST_BUDGET // 1000
-    assert set(chosen) == set(ids.reverse()[tagger.sample(ids.reverse(), texts)])
+    chosen = ids[sampling.sample(ids, texts)]
+    assert len(chosen) == sampling.RANDOM // 1000
+    assert set(chosen) == set(ids.reverse()[sampling.sample(ids.reverse(), texts)])
