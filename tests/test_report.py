@@ -62,7 +62,7 @@ def page(browser):
     """A phone's. It must meet no error, dialog or request for another host."""
     page, faults = browser.new_page(viewport={"width": 360, "height": 740}), []
     page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", faults.append)
     page.on("request", lambda sent: re.match(r"file:|data:|http://127\.0\.0\.1:", sent.url) or faults.append(sent.url))
     yield page
