@@ -32,6 +32,11 @@ os.environ.setdefault("FACTIONGRAPH_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
 workspace._SETTINGS += "dbms.cypher.min_replan_interval=1h\n"
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Each process must give a test the same name, and compressed bytes hold the time of day."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
     """No test can reach the developer's own workspace or server."""
