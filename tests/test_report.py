@@ -63,7 +63,7 @@ def page(browser):
     page, faults = browser.new_page(viewport={"width": 360, "height": 740}), []
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", faults.append)
+    page.on("dialog", lambda dialog: faults.append(dialog))
     page.on("request", lambda sent: re.match(r"file:|data:|http://127\.0\.0\.1:", sent.url) or faults.append(sent.url))
     yield page
     page.close()
