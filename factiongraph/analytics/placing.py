@@ -49,7 +49,8 @@ def profile_communities(
     seen = np.unique(labels[sample])
     offsets[seen] = 0
     if len(seen) > 1:
-        rule = LogisticRegression(C=10, solver="newton-cg", tol=1e-3).fit(likeness, labels[sample])
+        # This weight is the same as C=10, a parameter that scikit-learn is replacing.
+        rule = LogisticRegression(solver="newton-cg", tol=1e-3).fit(likeness, labels[sample], sample_weight=10)
         scored = seen[-len(rule.coef_) :]  # with two classes, only the second has a score
         weights[:, scored], offsets[scored] = rule.coef_.T, rule.intercept_
     return profiles, {"sizes": sizes, "weights": weights.astype(np.float32), "offsets": offsets}
