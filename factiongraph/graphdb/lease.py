@@ -66,11 +66,10 @@ def writing(db: Database, purpose: str, progress: Progress) -> Iterator[Writer]:
     holding = threading.Thread(target=_hold, args=(db, token, held, done), daemon=True)
     holding.start()
     try:
-        if not wait([held], timeout=1).done:
-            holder = schema.marker(db).get("writer", "another writer ")
-            progress.notice(f"Waiting for {holder.rpartition(' ')[0]} to finish.")
-        while not wait([held], timeout=0.2).done:  # once polars is loaded, Ctrl-C cannot end an untimed wait
-            pass
+        holder: str | None = None
+        while not wait([held], timeout=0.5).done:  # once polars is loaded, Ctrl-C cannot end an untimed wait
+            if not holder and (holder := schema.marker(db).get("writer")):
+                progress.notice(f"Waiting for {holder.rpartition(' ')[0]} to finish.")
         held.result()
         db.transact(lambda tx: tx.run(f"MATCH {MARKER} SET marker.writer = $token", token=token).consume())
         yield Writer(db, token)
