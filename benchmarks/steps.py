@@ -24,7 +24,7 @@ NEIGHBOURS, CLUSTERS = 100, 4
 
 class Metered(Progress):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(show=True)
         self.peaks: dict[str, Peak] = {}
 
     @contextmanager

@@ -66,9 +66,9 @@ def writing(db: Database, purpose: str, progress: Progress) -> Iterator[Writer]:
     holding = threading.Thread(target=_hold, args=(db, token, held, done), daemon=True)
     holding.start()
     try:
-        holder: str | None = None
+        holder = ""
         while not wait([held], timeout=0.5).done:  # once polars is loaded, Ctrl-C cannot end an untimed wait
-            if not holder and (holder := schema.marker(db).get("writer")):
+            if not holder and (holder := schema.marker(db).get("writer", "")):
                 progress.notice(f"Waiting for {holder.rpartition(' ')[0]} to finish.")
         held.result()
         db.transact(lambda tx: tx.run(f"MATCH {MARKER} SET marker.writer = $token", token=token).consume())

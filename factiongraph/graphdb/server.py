@@ -64,12 +64,14 @@ def _bring_up(workspace: Workspace, process: psutil.Process | None, progress: Pr
             process = launch(workspace, progress, idle)
         with progress.step("Starting Neo4j"):
             deadline = time.monotonic() + _START_SECONDS
-            while alive(process) and time.monotonic() < deadline:
+            while alive(process) and time.monotonic() < deadline and not workspace.lack_of_space():  # it would hang
                 if _listens(workspace, process):
                     return
                 time.sleep(0.05)
         _end(process, 0)
         process = None
+        if workspace.lack_of_space():
+            break
     raise failure(workspace)
 
 
