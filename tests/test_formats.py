@@ -117,7 +117,7 @@ def test_format_3_opens_whole_and_lives_on():
 
             assert graph.ingest(save("id,parent_id,author,text\nn,17,new,save our heritage\n"))[0].placed["citizens"]
             graph.undo("edit.csv")
-            assert graph.refit(at=0) and len(graph.runs()) == 2 * expected["runs"]
+            assert graph.refit(at=0) and len(graph.runs()) == expected["runs"] + 2
             assert value(graph, "MATCH (c:Citizen) RETURN count(c.previousFaction)") > 30
         finally:
             graph.stop()
