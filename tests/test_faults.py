@@ -76,6 +76,12 @@ def test_a_workspace_in_hard_times(graph, cli, monkeypatch, tmp_path, small_deba
             process.kill()
 
 
+def test_a_server_is_not_awaited_on_a_full_disk(cli, monkeypatch, tmp_path):
+    monkeypatch.setattr("factiongraph.graphdb.workspace._LEAST_FREE", 2**70)
+    done = cli("db", "start")
+    assert done.code == 1 and "is full" in done.err and not servers(tmp_path)
+
+
 @pytest.mark.skipif(os.name == "nt", reason="The stand-ins are shell scripts")
 @pytest.mark.parametrize(
     "script",
