@@ -10,7 +10,7 @@ from .errors import InputError
 
 MB, GB = 2**20, 2**30
 _LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-# An analysis with its server, in bytes: from runs of 0.6 and 6 million messages.
+# An analysis with its server, in bytes: the least that it has been seen to take.
 AT_LEAST, _A_MESSAGE, _A_CITIZEN = 1500 * MB, 800, 6000
 
 
