@@ -9,6 +9,7 @@ from shutil import copyfile
 from .. import api
 from ..errors import InputError
 from ..findings import Findings
+from ..graphdb import imports
 from ..jobs.evaluate import Evaluation
 from . import debate
 
@@ -35,8 +36,7 @@ def run(
         for file in fresh:
             copyfile(file, folder / file.name)
     with api.open(workspace or folder / ".factiongraph", progress=progress) as graph:
-        graph.start()
-        if any(item["source"] != _SOURCE for item in graph.status()["imports"]):
+        if any(item["source"] != _SOURCE for item in imports.listing(graph.database())):
             raise InputError(f"{graph.location} holds a study. The demo needs a workspace of its own.")
         findings = graph.analyze(folder / "messages.csv", source=_SOURCE)
         found = {result.label for result in findings.results.values() if result.groups}

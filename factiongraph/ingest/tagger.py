@@ -33,7 +33,7 @@ def tag(texts: pl.Series, languages: pl.Series, progress: Progress) -> list[list
         find_model(code, progress)  # once, before the workers look for it
     size = pl.col("text").str.len_chars().cast(pl.Int64)
     tasks = table.with_columns(task=size.cum_sum().over("language") // _TASK).partition_by("language", "task")
-    workers = min(8, max(1, len(tasks) // 4))  # each takes seconds to load its model
+    workers = min(8, max(1, len(tasks) // 2))  # loading a model takes as long as a task
     found: list[list[str]] = [[] for _ in range(len(table))]
     with progress.step("Reading names with spaCy", len(table)) as advance:
         results = spread.each(
