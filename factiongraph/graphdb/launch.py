@@ -26,6 +26,9 @@ _JAVA_FLAGS = [
     "-XX:-ShrinkHeapInSteps",
     "-Xms512m",
     "-Xmn320m",  # with a fixed young generation the heap grows only for data that stays
+    "-XX:Tier4InvocationThreshold=15000",  # three times the defaults: a short job pays less for the slow compiler
+    "-XX:Tier4MinInvocationThreshold=1800",
+    "-XX:Tier4CompileThreshold=45000",
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:-UsePerfData",
     *(f"--add-opens=java.base/{p}=ALL-UNNAMED" for p in ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")),
