@@ -17,7 +17,7 @@ class Peak:
     def __init__(self, server: psutil.Process | None = None) -> None:
         self._others = {server} - {None}
 
-    def __enter__(self) -> "Peak":
+    def __enter__(self) -> Peak:
         self.gigabytes, self._began, self._done = 0.0, time.perf_counter(), threading.Event()
         self._sampler = threading.Thread(target=self._sample)
         self._sampler.start()

@@ -43,7 +43,7 @@ class Labelled:
     classes: np.ndarray
 
     @classmethod
-    def load(cls, corpus: Path, workspace: Path) -> "Labelled":
+    def load(cls, corpus: Path, workspace: Path) -> Labelled:
         with factiongraph.open(workspace) as graph:
             try:
                 if not graph.location.workspace.exists:

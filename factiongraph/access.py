@@ -1,7 +1,5 @@
 """The part of the Python interface that is about the database: reaching it, its server, and backups."""
 
-from __future__ import annotations
-
 import os
 import threading
 import time
@@ -9,17 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from .errors import InputError
 from .graphdb import lease, schema, server
 from .graphdb.connection import Database, Location
 from .jobs import status
 from .progress import Progress
-
-if TYPE_CHECKING:
-    from .jobs.backup import Backup
-    from .jobs.models import Models
+lazy from .graphdb.migrate import upgrade
+lazy from .jobs.backup import Backup, back_up, restore
+lazy from .jobs.models import Models
 
 
 class Access:
@@ -63,16 +60,12 @@ class Access:
 
     def backup(self, file: str | os.PathLike[str]) -> Backup:
         """Write the whole graph, with its runs and models but not its key, to one file, and check that."""
-        from .jobs.backup import back_up
-
         if not (self.location.uri or self.location.workspace.exists):
             raise InputError(f"There is no workspace at {self.location}. Check the folder, or give --workspace.")
         return back_up(self._db(), Path(file).expanduser(), self.progress)
 
     def restore(self, file: str | os.PathLike[str]) -> Backup:
         """Make a backup this workspace's graph. The one that was there is set aside, once the new one is whole."""
-        from .jobs.backup import restore
-
         self.close()
         self._marker = 0, {}
         vars(self).pop("_models", None)
@@ -90,8 +83,6 @@ class Access:
 
     @cached_property
     def _models(self) -> Models:
-        from .jobs.models import Models
-
         return Models()
 
     def _db(self) -> Database:
@@ -123,8 +114,6 @@ class Access:
     def _writing(self, purpose: str) -> Iterator[lease.Writer]:
         with lease.writing(self._db(), purpose, self.progress) as writer:
             if schema.check(writer.db)["format"] < schema.FORMAT:
-                from .graphdb.migrate import upgrade
-
                 upgrade(writer, self.progress)
             try:
                 yield writer

@@ -1,7 +1,5 @@
 """The Python interface. Heavy libraries load only when a call needs them."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +7,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from . import queries, spread
 from .access import Access
@@ -20,22 +20,26 @@ from .ingest.options import Options
 from .jobs import library, lookup, privacy, status
 from .progress import Progress
 from .settings import Settings
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from .analytics.matrices import Matrices
-    from .findings import Findings
-    from .ingest.preview import Preview
-    from .ingest.tables import Import
-    from .jobs.concordance import Concordance
-    from .jobs.erase import Erasure
-    from .jobs.evaluate import Evaluation
-    from .jobs.runs import Comparison
-    from .jobs.undo import Undone
-    from .jobs.watch import Event
-    from .records import Account
-    from .views.report import Report
+lazy from .analytics.matrices import Matrices
+lazy from .findings import Findings, describe
+lazy from .ingest import posted
+lazy from .ingest.folder import Folder
+lazy from .ingest.members import read_members
+lazy from .ingest.preview import Preview, preview
+lazy from .ingest.recognition import together
+lazy from .ingest.tables import Import, read_all
+lazy from .jobs import analyze, erase, ingest, newcomers, overview, runs, study
+lazy from .jobs.concordance import Concordance, concordance
+lazy from .jobs.erase import Erasure
+lazy from .jobs.evaluate import Evaluation, evaluate, from_property
+lazy from .jobs.export import export
+lazy from .jobs.ingest import load_all
+lazy from .jobs.runs import Comparison
+lazy from .jobs.slices import Slice
+lazy from .jobs.undo import Undone, undo
+lazy from .jobs.watch import Event, Watcher
+lazy from .records import Account
+lazy from .views.report import Report
 
 Records = Sequence[Mapping[str, Any]]
 TEXT_AUTHOR = "(text)"  # the name in the answer for a text alone
@@ -81,8 +85,6 @@ class Graph(Access):
         `facts` is a table about citizens, or a list of them. `source` keeps these ids apart from other sources', `map`
         says which column holds a field, and `reader` names the format. Newcomers are placed with the stored models.
         """
-        from .jobs.ingest import load_all
-
         options = Options(source, map or {}, encoding, date_order, reader)
         with (
             self._read(inputs, options) as tables,
@@ -98,16 +100,12 @@ class Graph(Access):
         self, *inputs: Any, facts: Any = (), map: Mapping[str, str] | None = None, **reading: Any
     ) -> list[Preview]:
         """What `ingest` would make of these: format, columns, counts and a few rows. It needs no database."""
-        from .ingest.preview import preview
-
         options = Options(columns=map or {}, **reading)
         with self._read(inputs, options) as items, self._read(_several(facts), replace(options, facts=True)) as about:
             return [preview(table) for item in items + about for table in item.tables]
 
     def undo(self, which: str) -> Undone:
         """Take back an import, given by its id or its file's name. What another import also brought stays."""
-        from .jobs.undo import undo
-
         with self._writing("an undo") as writer:
             return undo(writer, os.fspath(which), self._models, self.progress)
 
@@ -124,10 +122,6 @@ class Graph(Access):
 
         Yields what happens, for ever or with `once` until the folder is dealt with. It takes the options of `ingest`.
         """
-        from .ingest.folder import Folder
-        from .ingest.recognition import together
-        from .jobs.watch import Watcher
-
         if not (path := Path(folder).expanduser()).is_dir():
             raise InputError(f"{path} is no folder. Make it first, or leave out --watch to load a file.")
         if path.resolve().is_relative_to(self.location.workspace.folder) and not self.location.uri:
@@ -168,11 +162,6 @@ class Graph(Access):
         the address of a Dask cluster for the heavy steps. `settings` are the fields of `factiongraph.Settings`,
         such as `k` and `seed`.
         """
-        from .findings import describe
-        from .ingest.members import read_members
-        from .jobs import analyze, ingest
-        from .jobs.slices import Slice
-
         members = None if known is None else read_members(known, encoding)
         part = Slice.of(wall, since, until, save_as, date_order)
         request = analyze.Request(_several(methods), Settings(**settings), members, part, fresh, quick)
@@ -197,8 +186,6 @@ class Graph(Access):
         with self._writing("a refit") as writer:
             if not status.status(writer.db, at)["refit"]:
                 return []
-            from .jobs import analyze
-
             return [analyze.analyze(writer, request, self.progress) for request in analyze.again(writer.db)]
 
     def lookup(
@@ -229,9 +216,6 @@ class Graph(Access):
         db, marker = self._current()
         readings = [lookup.finding(db, marker, who, source)] if who else []
         if files or messages or links:
-            from .ingest import posted
-            from .jobs import newcomers
-
             alone = text is not None and len(messages) == 1 and not (files or links)
             usual = partial(lookup.only_source, marker, any_will_do=alone)
             options = Options(source, map or {}, encoding, date_order, reader, usual_source=usual)
@@ -246,29 +230,21 @@ class Graph(Access):
 
     def runs(self) -> list[dict[str, Any]]:
         """A record of each run, oldest first."""
-        from .jobs import runs
-
         return runs.listing(self.database())
 
     def compare(
         self, old: str | int, new: str | int | None = None, *, methods: str | Sequence[str] = ()
     ) -> list[Comparison]:
         """How each method's groups differ between two runs, given by number, id or saved name. `new` is the current."""
-        from .jobs import runs
-
         return runs.compare(self.database(), old, new, _several(methods))
 
     def rename(self, group: int | str, name: str, *, label: str = "faction") -> str:
         """Give a faction, or a group of another `label`, a name that lasts through refits. Returns its old name."""
-        from .jobs import runs
-
         with self._writing("a renaming") as writer:
             return runs.rename(writer, label, group, name)
 
     def erase(self, name: str, *, source: str | None = None, yes: bool = False) -> Erasure:
         """Say what erasing a person would remove; with `yes`, remove it for good."""
-        from .jobs import erase
-
         if not yes:
             return erase.Plan(self.database(), name, source).summary
         with self._writing("an erasure") as writer:
@@ -286,8 +262,6 @@ class Graph(Access):
 
         Nodes and relationships come as dicts of their properties.
         """
-        import pandas as pd
-
         columns, rows = self.rows(cypher, parameters, write=write, timeout=timeout)
         table = pd.DataFrame(rows, columns=columns)
         for place, name in enumerate(columns):  # a label with gaps stays an integer
@@ -315,9 +289,6 @@ class Graph(Access):
 
     def report(self, *, names: bool = False) -> Report:
         """The current findings, to `save` as HTML or show in a notebook. Only with `names` does it show any citizen."""
-        from .jobs import overview
-        from .views.report import Report
-
         with self.progress.step("Drawing the report"):
             return Report(overview.read(self.database()), names=names)
 
@@ -325,8 +296,6 @@ class Graph(Access):
         self, output: str | os.PathLike[str], *, format: str | None = None, table: str | None = None
     ) -> list[Path]:
         """Write one .csv, .parquet, .gexf or .graphml file, or a folder of all that there is. Returns the files."""
-        from .jobs.export import export
-
         return export(self.database(), Path(output).expanduser(), format, table, self.progress)
 
     def py2neo(self) -> Any:
@@ -341,8 +310,6 @@ class Graph(Access):
 
     def matrices(self, *, comments_only: bool = False) -> Matrices:
         """The graph as sparse matrices, with the ids of their rows and columns. Names are those last learnt."""
-        from .jobs import study
-
         return study.read(self._db(), self.progress, comments_only=comments_only).matrices
 
     def evaluate(
@@ -357,9 +324,6 @@ class Graph(Access):
 
         In place of `truth`, `against` names a citizen property that holds the classes.
         """
-        from .ingest.members import read_members
-        from .jobs.evaluate import evaluate, from_property
-
         if (truth is None) == (against is None):
             raise InputError("Give either a table of authors and labels, or --against with one of their facts.")
         members = read_members(truth, encoding) if against is None else from_property(self._db(), against)
@@ -370,9 +334,6 @@ class Graph(Access):
         self, truth: Any = None, properties: str | Sequence[str] = (), *, encoding: str | None = None
     ) -> Concordance:
         """How far the graph's labels agree with each other, with the walls and, as in `evaluate`, with a `truth`."""
-        from .ingest.members import read_members
-        from .jobs.concordance import concordance
-
         db, members = self.database(), None if truth is None else read_members(truth, encoding)
         return schema.consistent(db, lambda: concordance(db, members, _several(properties)))
 
@@ -396,8 +357,6 @@ class Graph(Access):
         if not inputs:
             yield []
             return
-        from .ingest.tables import read_all
-
         with tempfile.TemporaryDirectory(prefix="factiongraph-", ignore_cleanup_errors=True) as scratch:
             yield read_all(inputs, options, Path(scratch), self.progress)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
+lazy import rattler.package_streaming
 
 from .errors import DownloadError
 from .progress import Progress
@@ -66,8 +67,6 @@ def conda_package(name: str, version: str, progress: Progress, *, beside: tuple[
 
 
 async def _fetch(name: str, version: str, beside: tuple[str, ...], folder: Path) -> None:
-    import rattler.package_streaming
-
     work = folder / "work"
     client = rattler.Client.default_client(timeout=_MOST_SECONDS)
     gateway = rattler.Gateway(cache_dir=cache_folder() / "conda-index", client=client)

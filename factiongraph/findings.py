@@ -1,19 +1,16 @@
 """What an analysis found, as objects and as text for a person."""
 
-from __future__ import annotations
-
 import html
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from .methods import METHODS
 from .records import Account
 from .results import Result
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _SHOWN_AS = {"Citizen": "name", "Wall": "name", "Thread": "title", "Message": "text"}
 _MOST_SHOWN = 12
@@ -38,8 +35,6 @@ class Findings:
 
     def labels(self) -> pd.DataFrame:
         """A row for each citizen, by id, with what each method found. Or for each of whatever else they all group."""
-        import pandas as pd
-
         on = min(result.on for result in self.results.values())  # Citizen comes first
         tables = (r.properties[on].drop("factionAnswer", strict=False) for r in self.results.values() if r.on == on)
         return pd.concat([table.to_pandas().set_index("id") for table in tables], axis=1).convert_dtypes()
@@ -52,8 +47,6 @@ class Findings:
 
     def groups(self, method: str) -> pd.DataFrame:
         """A row for each group that the method found."""
-        import pandas as pd
-
         return pd.DataFrame(self.results[method].groups or {"id": []}).set_index("id")
 
     def __repr__(self) -> str:

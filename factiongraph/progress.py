@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich import console, progress
+
 Advance = Callable[[int], None]
 
 _LOG_EVERY = 15.0  # seconds between lines about one step, where standard error is no terminal
@@ -42,8 +44,6 @@ class Progress:
 
     @contextmanager
     def _bar(self, name: str, total: int | None) -> Iterator[Advance]:
-        from rich import console, progress
-
         with progress.Progress(
             progress.SpinnerColumn(),
             progress.TextColumn("{task.description}", markup=False),

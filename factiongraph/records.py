@@ -1,22 +1,19 @@
 """The small typed records that pass from a file that was read into the database."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 EXTRA_PREFIX = "x_"  # a table's other columns become properties with this prefix
 
 BATCH_ROWS = 20_000  # rows that are read, or written in one transaction, at a time
 COMMIT_ROWS = 5000  # in a transaction of a long load: with more, the server's collector takes a third of the time
 
-T = TypeVar("T")
 Scalar = str | int | float
 
 
-def batches(items: Sequence[T], size: int | None = None) -> Iterator[list[T]]:
+def batches[T](items: Sequence[T], size: int | None = None) -> Iterator[list[T]]:
     size = size or BATCH_ROWS
     return (list(items[start : start + size]) for start in range(0, len(items), size))
 

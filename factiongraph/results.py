@@ -1,7 +1,5 @@
 """The typed records that pass from the database through the methods to the report."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple

@@ -1,22 +1,25 @@
 """Using more than one core: this machine's, or those of a Dask cluster."""
 
+import pickle
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
+lazy from importlib.metadata import version
+
+lazy from joblib import Parallel, cpu_count, delayed
+lazy from threadpoolctl import threadpool_limits
 
 from .errors import ClusterError, InputError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _client: ContextVar[Any] = ContextVar("client", default=None)
 _PATIENCE = 30  # seconds to wait for a scheduler, or for its first worker
 
 
-def ahead(items: Iterator[T]) -> Iterator[T]:
+def ahead[T](items: Iterator[T]) -> Iterator[T]:
     """Make each item in a thread, while the one before it is being used."""
     done: Any = object()
     with ThreadPoolExecutor(1) as pool:
@@ -26,7 +29,7 @@ def ahead(items: Iterator[T]) -> Iterator[T]:
             yield item
 
 
-def each(
+def each[R](
     work: Callable[..., R], items: Iterable[Any], *shared: Any, threads: int = 16, processes: int = 0
 ) -> Iterator[R]:
     """`work(*shared, item)` for each item, in order: on the cluster if there is one.
@@ -40,9 +43,6 @@ def each(
     elif len(first) < 2 or processes == 1:
         yield from (work(*shared, item) for item in chain(first, items))
     else:
-        from joblib import Parallel, cpu_count, delayed
-        from threadpoolctl import threadpool_limits
-
         workers, backend = min(cpu_count(), processes or threads), "loky" if processes else "threading"
         with threadpool_limits(1):  # with more, sums can differ from run to run
             pool = Parallel(workers, backend, "generator", idle_worker_timeout=2)
@@ -91,8 +91,6 @@ def _connect(scheduler: str) -> Any:
 
 
 def _version() -> str:
-    from importlib.metadata import version
-
     return version("factiongraph")
 
 
@@ -103,11 +101,8 @@ def _await_worker(client: Any) -> None:
         raise ClusterError("The Dask scheduler has no worker. Start one, or leave out --scheduler.") from None
 
 
-def _remotely(client: Any, work: Callable[..., R], items: Iterable[Any], shared: tuple[Any, ...]) -> Iterator[R]:
+def _remotely[R](client: Any, work: Callable[..., R], items: Iterable[Any], shared: tuple[Any, ...]) -> Iterator[R]:
     """What is shared goes through the scheduler, which can then send it again if a worker dies with it."""
-    import pickle
-    import warnings
-
     from distributed import KilledWorker
 
     with warnings.catch_warnings():
@@ -126,10 +121,6 @@ def _remotely(client: Any, work: Callable[..., R], items: Iterable[Any], shared:
         raise ClusterError(f"The cluster failed, and no label was changed: {error}") from error
 
 
-def _call(work: Callable[..., R], shared: tuple[Any, ...], item: bytes) -> R:
-    import pickle
-
-    from threadpoolctl import threadpool_limits
-
+def _call[R](work: Callable[..., R], shared: tuple[Any, ...], item: bytes) -> R:
     with threadpool_limits(1):
         return work(*shared, pickle.loads(item))

@@ -1,20 +1,15 @@
 """Results as tables: for a DataFrame, a notebook or a spreadsheet."""
 
-from __future__ import annotations
-
 import html
 import re
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
-if TYPE_CHECKING:
-    import pandas as pd
+lazy import pandas as pd
 
 FORMULA = r"^ *[=+\-@\t\r\n]"  # how text begins that a spreadsheet would run
 
-T = TypeVar("T")
 
-
-def inert(value: T) -> T | str:
+def inert[T](value: T) -> T | str:
     """A spreadsheet would run text that starts like a formula; a leading apostrophe stops that."""
     return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value) else value
 
@@ -27,8 +22,6 @@ class Tabular:
         return ""
 
     def to_frame(self) -> pd.DataFrame:
-        import pandas as pd
-
         return pd.DataFrame(self._rows()).convert_dtypes()
 
     def _repr_html_(self) -> str:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+lazy from sklearn.utils.extmath import safe_sparse_dot
 
 from .linalg import inverse, operator, scale, with_data
 
@@ -26,7 +27,7 @@ def means(matrix: sparse.csr_array) -> np.ndarray:
     return matrix.sum(axis=0) / matrix.shape[0]
 
 
-def centred(matrix: sparse.csr_array) -> "sparse.linalg.LinearOperator":
+def centred(matrix: sparse.csr_array) -> sparse.linalg.LinearOperator:
     transposed, mean = matrix.T, means(matrix)
     return operator(
         matrix.shape, lambda v: matrix @ v - mean @ v, lambda u: transposed @ u - np.outer(mean, u.sum(axis=0))
@@ -35,8 +36,6 @@ def centred(matrix: sparse.csr_array) -> "sparse.linalg.LinearOperator":
 
 def call_response(L: sparse.csr_array, X: sparse.csr_array, Y: sparse.csr_array, alpha: float) -> sparse.csr_array:
     """W = XᵀLY for centred X and Y, keeping the entries whose size is above its 1 − alpha quantile."""
-    from sklearn.utils.extmath import safe_sparse_dot
-
     by_thread, x_means, y_means = sparse.csr_array(L.T, dtype=np.float32), means(X), means(Y)
     X = with_data(X, X.data.astype(np.float32))
     W = np.zeros((X.shape[1], Y.shape[1]), np.float32)

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
+lazy from sknetwork.clustering import Leiden, Louvain
 
 from . import linalg
 
@@ -16,7 +17,7 @@ class Graph(Protocol):
     """A symmetric matrix, held whole or as factors."""
 
     def __matmul__(self, vectors: np.ndarray) -> np.ndarray: ...
-    def within(self, members: np.ndarray) -> "Graph": ...
+    def within(self, members: np.ndarray) -> Graph: ...
 
 
 @dataclass
@@ -26,7 +27,7 @@ class Edges:
     def __matmul__(self, vectors: np.ndarray) -> np.ndarray:
         return self.matrix @ vectors.astype(self.matrix.dtype)
 
-    def within(self, members: np.ndarray) -> "Edges":
+    def within(self, members: np.ndarray) -> Edges:
         return self if len(members) == self.matrix.shape[0] else Edges(self.matrix[members][:, members])
 
 
@@ -43,7 +44,7 @@ class Products:
     def diagonal(self) -> np.ndarray:
         return self.links.power(2).sum(axis=1) + (self.names**2).sum(axis=1)
 
-    def within(self, members: np.ndarray) -> "Products":
+    def within(self, members: np.ndarray) -> Products:
         return Products(self.links[members], self.names[members])
 
 
@@ -150,8 +151,6 @@ def _bisect(graph: Graph, degree: np.ndarray, total: float, seed: int) -> tuple[
 
 def louvain(graph: sparse.csr_array, placed: np.ndarray, leiden: bool, seed: int) -> Hierarchy:
     """Louvain's or Leiden's groups, under a hierarchy that merges the two whose union costs least modularity."""
-    from sknetwork.clustering import Leiden, Louvain
-
     finder = (Leiden if leiden else Louvain)(
         modularity="newman", shuffle_nodes=True, random_state=seed, return_probs=False, return_aggregate=False
     )

@@ -3,20 +3,17 @@
 A lookup uses this module, so SciPy's solvers and scikit-learn are loaded only when they are called.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
+lazy from scipy.sparse.linalg import LinearOperator
+lazy from sklearn.cluster import KMeans
 
 from ..errors import InputError
-
-if TYPE_CHECKING:
-    from scipy.sparse.linalg import LinearOperator
 
 Apply = Callable[[np.ndarray], np.ndarray]
 
@@ -197,15 +194,14 @@ def lots(keys: Iterable[object], seed: int) -> np.ndarray:
 
 def k_means(points: np.ndarray, groups: int, seed: int, starts: int = 20) -> tuple[np.ndarray, np.ndarray]:
     """Labels by size, and their centroids. Rows of zeros get -1. The starts compete on a sample of the rows."""
-    from sklearn.cluster import KMeans
-
     placed = np.flatnonzero(points.any(axis=1))
     labels = np.full(len(points), -1)
     if len(placed):
         sample = points[np.random.default_rng(seed).permutation(placed)[:_KMEANS_SAMPLE]]
         groups = min(groups, len(np.unique(sample.round(6), axis=0)))
+        best = KMeans(groups, n_init=starts, random_state=seed)  # a limit holds only for libraries that are loaded
         with threadpool_limits(1):  # with more threads, sums and so labels can differ from run to run
-            best = KMeans(groups, n_init=starts, random_state=seed).fit(sample)
+            best.fit(sample)
             labels[placed] = KMeans(groups, init=best.cluster_centers_, n_init=1, tol=1e-7).fit_predict(points[placed])
     labels = by_size(labels)
     members = membership(labels)

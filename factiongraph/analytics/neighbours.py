@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
+lazy from sklearn.cluster import KMeans
 
 from .. import spread
 
@@ -129,11 +130,10 @@ def _members(cell: np.ndarray, cells: int, rows: np.ndarray) -> list[np.ndarray]
 
 
 def _partition(points: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray]:
-    from sklearn.cluster import KMeans
-
     sample = points[np.random.default_rng(0).permutation(len(points))[: 30 * cells]]
-    found = KMeans(cells, init="random", n_init=1, max_iter=8, random_state=0).fit(sample)
-    return found.cluster_centers_, found.predict(points)
+    found = KMeans(cells, init="random", n_init=1, max_iter=8, random_state=0)
+    with threadpool_limits(1):  # scikit-learn may have been loaded only now
+        return found.fit(sample).cluster_centers_, found.predict(points)
 
 
 def _search(cells: _Cells, count: int, blocks: list[np.ndarray]) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+lazy from sklearn.linear_model import LogisticRegression
 
 from . import covariates, linalg
 
@@ -36,8 +37,6 @@ def profile_communities(
     A newcomer's nearest neighbours would take the whole graph to find. The rule instead learns to tell the fitted
     citizens' communities from their likeness to each community's other members.
     """
-    from sklearn.linear_model import LogisticRegression
-
     members = linalg.membership(labels)
     sizes = members.sum(axis=1)
     rows = {name: linalg.unit_rows(linalg.binary(part)) for name, part in parts.items()}

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
+lazy from sklearn.decomposition import PCA
+lazy from sklearn.manifold import TSNE
 
 from . import linalg
 from .factions.words import tfidf
@@ -32,9 +34,6 @@ def describe(blocks: Sequence[sparse.csr_array], leanings: np.ndarray, drawn: np
 
 def layout(points: np.ndarray, seed: int) -> np.ndarray:
     """Two coordinates for each, by t-SNE, with the longer axis level."""
-    from sklearn.decomposition import PCA
-    from sklearn.manifold import TSNE
-
     rng = np.random.default_rng(seed)
     points = np.hstack([points, np.zeros((len(points), 2))])
     points += rng.normal(0, 0.04, points.shape)  # citizens with the same evidence would hide each other

@@ -5,6 +5,7 @@ import gc
 import io
 import sys
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -37,8 +38,6 @@ app.add_typer(database.app, name="db")
 
 def _version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print(version("factiongraph"))
         raise typer.Exit
 

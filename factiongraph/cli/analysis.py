@@ -8,6 +8,7 @@ import typer
 from ..methods import DEFAULTS, METHODS
 from .options import DateOrder, DryRun, Encoding, Map, ReaderName, Source, reading, with_graph, with_settings
 from .output import show, show_previews
+lazy from ..demo import run
 
 if TYPE_CHECKING:
     from ..api import Graph
@@ -23,8 +24,6 @@ def demo(
     seed: Annotated[int, typer.Option(min=0, help="The seed of the debate.")] = 0,
 ) -> None:
     """Run the whole job on a generated debate, in a workspace of its own."""
-    from ..demo import run
-
     outcome = run(folder, workspace or context.obj["workspace"], size, seed, progress=True)
     show(outcome.findings)
     show("\nHow well the planted groups were found (AMI: 1 is perfect, 0 is chance):")
@@ -36,7 +35,7 @@ def demo(
 @with_graph
 @with_settings
 def analyze(
-    graph: "Graph",
+    graph: Graph,
     paths: Annotated[list[Path] | None, typer.Argument(help="Exports, tables or folders to ingest first.")] = None,
     method: Annotated[
         list[str] | None,

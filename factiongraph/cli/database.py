@@ -18,7 +18,7 @@ app = typer.Typer(no_args_is_help=True, help="Manage the workspace's private Neo
 
 
 @with_graph
-def status(graph: "Graph", json: Json = False) -> None:
+def status(graph: Graph, json: Json = False) -> None:
     """Say where the graph is, whether its server runs, and what it holds."""
     about = graph.status()
     if json:
@@ -52,7 +52,7 @@ def _advice(about: dict[str, Any]) -> str:
 
 @app.command()
 @with_graph
-def start(graph: "Graph") -> None:
+def start(graph: Graph) -> None:
     """Start the server. Other commands do this when they need it."""
     workspace = graph.location.managed()
     show(f"Neo4j is running at {graph.start()}. The user is neo4j, and the password is in {workspace.password_file}.")
@@ -60,28 +60,28 @@ def start(graph: "Graph") -> None:
 
 @app.command()
 @with_graph
-def stop(graph: "Graph") -> None:
+def stop(graph: Graph) -> None:
     """Stop the server. It also stops by itself after 30 idle minutes."""
     show("Neo4j has stopped." if graph.stop() else "Neo4j was not running.")
 
 
 @app.command()
 @with_graph
-def backup(graph: "Graph", file: Annotated[Path, typer.Argument(help="The file to write.")]) -> None:
+def backup(graph: Graph, file: Annotated[Path, typer.Argument(help="The file to write.")]) -> None:
     """Write the whole graph to one file, and check it. Queries and lookups go on meanwhile."""
     show(graph.backup(file))
 
 
 @app.command()
 @with_graph
-def restore(graph: "Graph", file: Annotated[Path, typer.Argument(help="A file from db backup.")]) -> None:
+def restore(graph: Graph, file: Annotated[Path, typer.Argument(help="A file from db backup.")]) -> None:
     """Make a backup the workspace's graph. The one that was there is set aside."""
     show(graph.restore(file))
 
 
 @app.command()
 @with_graph
-def browser(graph: "Graph") -> None:
+def browser(graph: Graph) -> None:
     """Open Neo4j Browser on the graph."""
     login = graph.browser()
     show(f"Neo4j Browser: {login['url']}\nUser:          {login['user']}")

@@ -16,7 +16,7 @@ _MOVERS_SHOWN = 10
 
 @with_graph
 def runs(
-    graph: "Graph",
+    graph: Graph,
     old: Annotated[str | None, typer.Argument(help="A run's number, id or --save-as name, to compare.")] = None,
     new: Annotated[str | None, typer.Argument(help="The run to compare it with; by default the current one.")] = None,
     method: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Compare only these methods.")] = None,
@@ -41,7 +41,7 @@ def runs(
         show_rows(["number", "id", "scope", "citizens", "messages", "factions", "current for"], rows, format)
 
 
-def _compared(comparisons: "list[Comparison]", format: Format) -> None:
+def _compared(comparisons: list[Comparison], format: Format) -> None:
     if format == Format.json:
         return show_json(comparisons)
     if format == Format.csv:
@@ -70,7 +70,7 @@ def _compared(comparisons: "list[Comparison]", format: Format) -> None:
 
 @with_graph
 def rename(
-    graph: "Graph",
+    graph: Graph,
     words: Annotated[
         list[str],
         typer.Argument(metavar="[LABEL] ID NAME", help="The label is faction by default, or else cluster, community…"),

@@ -20,7 +20,7 @@ SOME_SET_ASIDE = 3  # the exit code
 
 @with_graph
 def init(
-    graph: "Graph",
+    graph: Graph,
     pseudonyms: Annotated[bool, typer.Option("--pseudonyms", help="Store keyed pseudonyms in place of names.")] = False,
 ) -> None:
     """Make an empty workspace. Only one with --pseudonyms needs this; other commands make their own."""
@@ -33,7 +33,7 @@ def init(
 
 @with_graph
 def ingest(
-    graph: "Graph",
+    graph: Graph,
     paths: Annotated[
         list[Path] | None, typer.Argument(help="Exports, tables or folders; - for standard input.")
     ] = None,
@@ -86,7 +86,7 @@ def ingest(
             show_json(done)
 
 
-def _refit(graph: "Graph", at: float) -> str:
+def _refit(graph: Graph, at: float) -> str:
     try:
         runs = [findings.run for findings in graph.refit(at)]
     except TooLittleData as lack:
@@ -94,7 +94,7 @@ def _refit(graph: "Graph", at: float) -> str:
     return f"Refitted: run {', '.join(runs)}." if runs else "No refit is due."
 
 
-def _watch(graph: "Graph", folder: Path, json: bool, *, once: bool, **options: Any) -> None:
+def _watch(graph: Graph, folder: Path, json: bool, *, once: bool, **options: Any) -> None:
     events, set_aside = graph.watch(folder, once=once, **options), False
     if not once:
         graph.progress.notice(f"Watching {folder}. Ctrl-C stops.")
@@ -110,7 +110,7 @@ def _watch(graph: "Graph", folder: Path, json: bool, *, once: bool, **options: A
 
 @with_graph
 def erase(
-    graph: "Graph",
+    graph: Graph,
     name: Annotated[str, typer.Argument(help="Their name or id.")],
     source: OneSource = None,
     yes: Annotated[bool, typer.Option("--yes", help="Erase without asking.")] = False,

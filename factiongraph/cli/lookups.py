@@ -9,6 +9,7 @@ import typer
 
 from .options import DateOrder, Encoding, FormatOption, Map, OneSource, ReaderName, reading, with_graph
 from .output import Format, show, show_json, show_rows
+lazy from .. import web
 
 if TYPE_CHECKING:
     from ..api import Graph
@@ -19,7 +20,7 @@ _MOST_IN_FULL = 10
 
 @with_graph
 def lookup(
-    graph: "Graph",
+    graph: Graph,
     names: Annotated[list[str] | None, typer.Argument(help="Stored citizens, by name or id.")] = None,
     file: Annotated[
         list[Path] | None,
@@ -50,7 +51,7 @@ def lookup(
         show(f"From run {answers[0].run}. --format csv or json gives all the reasons.")
 
 
-def _in_full(answer: "Answer") -> str:
+def _in_full(answer: Answer) -> str:
     who = answer.name if answer.basis in (None, "unstored") else f"{answer.name} ({answer.id})"
     if answer.faction is None:
         return "\n".join([f"{who}: no answer", *(f"  {reason}" for reason in answer.reasons), f"  Run {answer.run}"])
@@ -67,7 +68,7 @@ def _in_full(answer: "Answer") -> str:
 
 @with_graph
 def serve(
-    graph: "Graph",
+    graph: Graph,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Beyond loopback, put TLS in front.")
@@ -77,6 +78,4 @@ def serve(
 ) -> None:
     """Serve the explorer, and answer lookups and take new threads over HTTP."""
     os.environ.setdefault("POLARS_MAX_THREADS", "1")  # on a request's few rows, waking threads costs more than the work
-    from .. import web
-
     web.serve(graph, port, host, max_megabytes, query_seconds)

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import annotationlib
 import dataclasses
 import functools
 import inspect
@@ -70,7 +71,7 @@ def with_graph(command: Command) -> Command:
         with open(workspace or context.obj["workspace"], uri=uri or context.obj["uri"], progress=True) as graph:
             command(graph, **arguments)
 
-    own = list(inspect.signature(command).parameters.values())[1:]
+    own = _parameters(command)[1:]
     added = [_parameter("workspace", WorkspaceOption, None), _parameter("uri", UriOption, None)]
     return _signed(run, [_parameter("context", typer.Context, inspect.Parameter.empty), *own, *added])
 
@@ -89,11 +90,16 @@ def _light_import() -> Any:
 
 def with_settings(command: Command) -> Command:
     """Turn a command's `**settings` into an option for each field of `Settings`."""
-    own = list(inspect.signature(command).parameters.values())[:-1]
+    own = _parameters(command)[:-1]
     for field in dataclasses.fields(Settings):
         option = typer.Option(f"--{field.name.replace('_', '-')}", help=field.metadata["help"])
         own.append(_parameter(field.name, Annotated[field.type, option], field.default))
     return _signed(command, own)
+
+
+def _parameters(command: Command) -> list[inspect.Parameter]:
+    """`Graph` stays a name: importing it would slow --help."""
+    return list(inspect.signature(command, annotation_format=annotationlib.Format.FORWARDREF).parameters.values())
 
 
 def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:

@@ -11,6 +11,9 @@ from dataclasses import is_dataclass
 from enum import StrEnum
 from typing import Any
 
+lazy from rich import box, console, table, text
+lazy from rich.cells import cell_len
+
 from ..errors import FactionGraphError, InputError
 from ..progress import printable
 from ..tabular import inert
@@ -63,12 +66,8 @@ def show_previews(previews: Sequence[Any]) -> None:
 
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    from rich.cells import cell_len
-
     cells = [[_shown(value) for value in row] for row in (columns, *rows)]
     if sys.stdout.isatty() and len(rows) <= 1000:  # a terminal has a width, so long cells wrap
-        from rich import box, console, table, text
-
         drawn = table.Table(*(table.Column(text.Text(name), overflow="fold") for name in cells[0]), box=box.SIMPLE_HEAD)
         for row in cells[1:]:
             drawn.add_row(*map(text.Text, row))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @with_graph
 def query(
-    graph: "Graph",
+    graph: Graph,
     cypher: Annotated[
         str | None,
         typer.Argument(help="Cypher in single quotes, or a library query's name. Without it, they are listed."),
@@ -75,7 +75,7 @@ def _value(text: str) -> Any:
 
 @with_graph
 def evaluate(
-    graph: "Graph",
+    graph: Graph,
     truth: Annotated[Path | None, typer.Argument(help="A table with the columns author and label.")] = None,
     against: Annotated[
         str | None, typer.Option(metavar="FACT", help="In place of a table: a citizen property that holds the classes.")
@@ -108,7 +108,7 @@ def evaluate(
 
 @with_graph
 def compare(
-    graph: "Graph",
+    graph: Graph,
     truth: Annotated[Path | None, typer.Argument(help="A table with the columns author and label.")] = None,
     property: Annotated[
         list[str] | None,

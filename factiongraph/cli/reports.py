@@ -7,6 +7,7 @@ import typer
 
 from .options import with_graph
 from .output import show
+lazy from ..views.report import writable
 
 if TYPE_CHECKING:
     from ..api import Graph
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 @with_graph
 def report(
-    graph: "Graph",
+    graph: Graph,
     output: Annotated[Path, typer.Option(metavar="FILE", help="Where it goes.")] = Path("report.html"),
     with_names: Annotated[
         bool, typer.Option("--with-names", help="Also show leading citizens by name, their words, and threads' titles.")
@@ -22,8 +23,6 @@ def report(
     figures: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Also save each figure there, as SVG.")] = None,
 ) -> None:
     """Write the findings as one HTML file. It shows no citizen's name, side or message unless you ask."""
-    from ..views.report import writable
-
     writable(output)
     made = graph.report(names=with_names)
     show(f"{made}\n\nThe report is {made.save(output, figures)}")
@@ -31,7 +30,7 @@ def report(
 
 @with_graph
 def export(
-    graph: "Graph",
+    graph: Graph,
     output: Annotated[
         Path, typer.Option(metavar="PATH", help="A folder, or one .csv, .parquet, .gexf or .graphml file.")
     ] = Path("export"),

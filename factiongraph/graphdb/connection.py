@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import neo4j
 from neo4j import exceptions
+lazy from platformdirs import user_config_path
 
 from ..errors import DatabaseError, InputError
 from ..keys import write_secret
@@ -20,7 +21,6 @@ from ..progress import Progress
 from . import server
 from .workspace import Workspace
 
-T = TypeVar("T")
 Transaction = neo4j.ManagedTransaction
 
 TIMED_OUT = "The query ran past its time limit. Narrow it, or allow it more time."
@@ -50,7 +50,7 @@ class Location:
         user: str | None = None,
         password: str | None = None,
         database: str | None = None,
-    ) -> "Location":
+    ) -> Location:
         """What is given, and for the rest the environment. A workspace that is given beats a URI that is not."""
 
         def setting(name: str) -> str | None:
@@ -77,8 +77,6 @@ class Location:
 
     def secret_file(self, name: str) -> Path:
         """Secrets stay outside the database: in the workspace, or for a user's own server among their settings."""
-        from platformdirs import user_config_path
-
         return (user_config_path("factiongraph") if self.uri else self.workspace.folder) / "secrets" / name
 
     def key_file(self, fingerprint: str) -> Path:
@@ -173,7 +171,7 @@ class Database:
         """The list that a query collects. One long list travels far faster than a record for each item."""
         return self.read(cypher, **parameters)[0][0]
 
-    def transact(self, work: Callable[[Transaction], T]) -> T:
+    def transact[T](self, work: Callable[[Transaction], T]) -> T:
         """Run `work` in one transaction, again if the connection drops. It must be safe to repeat after its commit."""
         with self.explained():
             for _ in range(3):

@@ -9,6 +9,7 @@ from typing import Any
 from ..methods import METHODS
 from .connection import Database, Transaction
 from .values import plain
+lazy from .archive import unpack
 
 GROUPED = ("Citizen", "Thread", "Wall", "Message")
 ABOUT = """{id: f.id, method: f.method, current: f.current, revision: f.revision, groupIds: f.groupIds,
@@ -25,24 +26,18 @@ def about(db: Database, *, current: bool = False) -> list[dict[str, Any]]:
 
 def contents(db: Database, id: str, *parts: str) -> dict[str, Any]:
     """Any of a fit's `settings`, `diagnostics`, `model` and `results`."""
-    from .archive import unpack
-
     values = db.column("MATCH (f:Fit {id: $id}) RETURN [part IN $parts | f[part]]", id=id, parts=parts)
     return {part: json.loads(v) if isinstance(v, str) else unpack(v) for part, v in zip(parts, values, strict=True)}
 
 
 def labels(db: Database, fit: dict[str, Any]) -> dict[str, Any]:
     """Of a fit's results, only the ids and labels."""
-    from .archive import unpack
-
     wanted = [f"{node}.{column}" for node in GROUPED for column in ("id", METHODS[fit["method"]].label)]
     return unpack(db.read("MATCH (f:Fit {id: $id}) RETURN f.results", id=fit["id"])[0][0], wanted)
 
 
 def positions(db: Database, id: str) -> tuple[list[str], Any]:
     """The citizens of a fit, and what the map is laid out from, if it has that."""
-    from .archive import unpack
-
     ((results, model),) = db.read("MATCH (f:Fit {id: $id}) RETURN f.results, f.model", id=id)
     return unpack(results, ["Citizen.id"])["Citizen.id"], unpack(model, ["Citizen.position"]).get("Citizen.position")
 

@@ -6,6 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+lazy from jgo.constants import MAVEN_CENTRAL_URL
+lazy from jgo.util import http
+
 from ..downloads import cached
 from ..errors import DownloadError
 from ..progress import Advance, Progress
@@ -38,9 +41,6 @@ def neo4j_jars(progress: Progress) -> Path:
 
 
 def _download(jar: Jar, folder: Path, advance: Advance) -> None:
-    from jgo.constants import MAVEN_CENTRAL_URL
-    from jgo.util import http
-
     target = folder / jar.path.rsplit("/", 1)[1]
     if not target.exists():
         repository = (os.environ.get("FACTIONGRAPH_MAVEN_URL") or MAVEN_CENTRAL_URL).rstrip("/")

@@ -35,7 +35,7 @@ def _suitable(java: str) -> str | None:
     try:
         command = [java, "-XshowSettings:properties", "-version"]
         said = subprocess.run(command, capture_output=True, timeout=30, check=True, env=environment()).stderr
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return None
     about = dict(re.findall(r"^ +([\w.]+) = (.*?)\r?$", os.fsdecode(said), re.MULTILINE))
     if about.get("java.specification.version") not in SUPPORTED or about.get("sun.arch.data.model") != "64":

@@ -10,15 +10,13 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import DatabaseError
 from ..progress import Progress
 from . import schema
 from .connection import Database, Transaction
 from .schema import MARKER
-
-T = TypeVar("T")
 
 
 class Writer:
@@ -28,7 +26,7 @@ class Writer:
         self.db = db
         self.token = token
 
-    def commit(self, work: Callable[[Transaction], T]) -> T:
+    def commit[T](self, work: Callable[[Transaction], T]) -> T:
         """Run `work` as one transaction and raise the revision. It takes effect once, even if the connection drops."""
         stamp, outcome = secrets.token_hex(8), []
 

@@ -3,19 +3,16 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import TypeVar
 
 from ..errors import DatabaseError
 from . import schema, server
 from .connection import TIMED_OUT, Database
 
-T = TypeVar("T")
-
 _GRACE = 5.0  # seconds; the server looks for overdue transactions every two
 _OVERDUE = "SHOW TRANSACTIONS YIELD status, currentQuery WHERE status STARTS WITH 'Terminated' RETURN currentQuery"
 
 
-def stopped(db: Database, work: Callable[[], T], seconds: float) -> T:
+def stopped[T](db: Database, work: Callable[[], T], seconds: float) -> T:
     """If the server cannot end it, a workspace's server is stopped, unless someone writes. It starts on next use."""
     outcome: Future[T] = Future()
 

@@ -1,13 +1,11 @@
 """Constraints, indexes, and the marker node that says which format a database holds."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import DatabaseError
 from ..methods import SUMMARIES
 from .connection import Database
-
-T = TypeVar("T")
 
 FORMAT = 3
 MARKER = "(marker:FactionGraph {id: 'marker'})"
@@ -97,7 +95,7 @@ def await_text_index(db: Database) -> None:
     _await(db, ["messageText"])
 
 
-def consistent(db: Database, read: Callable[[], T]) -> T:
+def consistent[T](db: Database, read: Callable[[], T]) -> T:
     """Reads are not snapshots, so repeat `read` until nothing was written during it."""
     while True:
         before = marker(db).get("revision")

@@ -9,6 +9,7 @@ import psutil
 
 from ..progress import Progress
 from .workspace import Workspace
+lazy from .launch import failure, launch
 
 _START_SECONDS = 600  # recovery after a crash replays the transaction log
 
@@ -54,8 +55,6 @@ def alive(process: psutil.Process) -> bool:
 
 def _bring_up(workspace: Workspace, process: psutil.Process | None, progress: Progress, idle: float | None) -> None:
     """A server that was found may be on its way down, and a new one may lose its port to another program."""
-    from .launch import failure, launch
-
     for _ in range(3 if process else 2):
         if not process:
             for other, command, folder in _javas():

@@ -49,7 +49,7 @@ class Workspace:
     folder: Path
 
     @classmethod
-    def at(cls, folder: str | os.PathLike[str] | None) -> "Workspace":
+    def at(cls, folder: str | os.PathLike[str] | None) -> Workspace:
         return cls(Path(folder or os.environ.get("FACTIONGRAPH_WORKSPACE") or ".factiongraph").expanduser().resolve())
 
     @property

@@ -98,5 +98,5 @@ def _parse(cell: str, days_first: bool) -> int | None:
         if moment.year == 1:  # a time of day, or a day without its year
             return None
         return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
-    except (ValueError, OverflowError, parser.UnknownTimezoneWarning):
+    except ValueError, OverflowError, parser.UnknownTimezoneWarning:
         return None

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from typing import TypeVar
 
 import polars as pl
 
 from ..records import EXTRA_PREFIX, Scalar
 from .identity import ADDRESS, IP_ADDRESS, ONE_ADDRESS
-
-Cells = TypeVar("Cells", pl.Expr, pl.Series)
 
 _SECRET = re.compile(r"(?i)(^|_)(ip(v?[46])?|ip_?addr(ess)?|remote_?addr|(access)?token|password|secret|api_?key)(_|$)")
 TOKEN = (
@@ -29,7 +26,7 @@ def properties(columns: Iterable[str]) -> dict[str, str | None]:
     return names
 
 
-def scrubbed(cell: Cells) -> Cells:
+def scrubbed[Cells: (pl.Expr, pl.Series)](cell: Cells) -> Cells:
     cell = cell.str.replace_all(ADDRESS, "[address]").str.replace_all(TOKEN, "${1}")
     return cell.str.replace_all(rf"(^|[\"'])(?:{IP_ADDRESS})($|[\"'])", "${1}[address]${2}")
 
@@ -51,4 +48,4 @@ def values(cells: pl.Series) -> list[Scalar | None]:
     """Each cell as `typed` gives it."""
     numbers = {cell: typed(cell) for cell in cells.filter(cells.str.contains(f"^(?:{_NUMBER.pattern})$")).unique()}
     found = cells.to_list()
-    return list(map(numbers.get, found, found)) if numbers else found
+    return list(map(numbers.get, found, found, strict=True)) if numbers else found

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 import Stemmer
+lazy from py3langid import langid
 
 from .text import prose
 
@@ -52,8 +53,6 @@ def choose(texts: pl.Series, languages: list[str]) -> pl.Series:
 
 @lru_cache(1)
 def _identifier(*languages: str) -> Any:
-    from py3langid import langid
-
     identifier = langid.LanguageIdentifier.from_model_file(langid.MODEL_FILE)
     if languages:
         identifier.set_languages(languages)

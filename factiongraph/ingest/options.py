@@ -36,6 +36,6 @@ class Options:
 def known_encoding(name: str, what: str) -> str:
     try:
         b"\0\0\0\0".decode(name)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise InputError(f"{what} is unknown. Try --encoding cp1252, latin-1 or utf-16.") from None
     return codecs.lookup(name).name

@@ -29,7 +29,7 @@ class Parts:
         for file, part in zip(self._files, self, strict=True):
             self._write(change(part), file)
 
-    def mapped(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Parts":
+    def mapped(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> Parts:
         """A changed copy."""
         copy = Parts(self._scratch)
         for part in self:

@@ -70,6 +70,6 @@ def _time(value: Any) -> int | None:
         return None
     try:
         moment = value if isinstance(value, datetime) else datetime.fromisoformat(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"created_at must be a time like 2024-01-31T12:00:00Z, not {value!r}.") from None
     return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 from msgspec.structs import astuple
+lazy from joblib import Parallel, cpu_count, delayed
 
 from .. import records
 from ..errors import InputError
@@ -108,8 +109,6 @@ class _Notes(Ledger):
 
 
 def _in_workers(kind: type[Reader], pieces: Iterator[File], ledger: Ledger) -> Iterator[Cells]:
-    from joblib import Parallel, cpu_count, delayed
-
     calls = (delayed(_read_piece)(kind, p.name, p.path, p.first_line, ledger.offset) for p in pieces)
     pool = Parallel(min(cpu_count(), _MOST_WORKERS), return_as="generator", batch_size=1, idle_worker_timeout=2)
     held: list[Cells] = []

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import polars as pl
+lazy import spacy
 
 from .. import spread
 from ..downloads import conda_package
@@ -59,8 +60,6 @@ def find_model(language: str, progress: Progress) -> str:
 
 @cache
 def _load(language: str) -> Any:
-    import spacy
-
     unused = ["tok2vec", "tagger", "morphologizer", "parser", "senter", "attribute_ruler", "lemmatizer"]
     return spacy.load(find_model(language, Progress()), exclude=unused)  # the recogniser has a tok2vec of its own
 

@@ -15,6 +15,8 @@ from ..graphdb.workspace import Workspace
 from ..ingest.screens import Erasures
 from ..progress import Progress
 from . import privacy
+lazy from .erase import erase
+lazy from .models import Models
 
 
 @dataclass
@@ -104,9 +106,6 @@ def _keep_erasures(location: Location, new: Database, progress: Progress) -> lis
         return []
     if not key or schema.marker(new).get("keyFingerprint", key.fingerprint) != key.fingerprint:
         return ["People were erased since the backup, with a key that is not at hand. Erase them again."]
-    from .erase import erase
-    from .models import Models
-
     screen = Erasures(key, frozenset(marks))
     known = (
         id for label in ("Citizen", "Handle") for id in export.named(new, label)["id"] if screen.has("citizen", id)

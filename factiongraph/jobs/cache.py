@@ -25,7 +25,7 @@ class Cache:
     folder: Path | None = None  # without one, nothing is kept
 
     @classmethod
-    def of(cls, location: Location) -> "Cache":
+    def of(cls, location: Location) -> Cache:
         return cls(None if location.uri else location.workspace.home / "cache")
 
     def remember(self, step: str, inputs: Iterable[Any], work: Callable[[], dict[str, Any]]) -> dict[str, Any]:

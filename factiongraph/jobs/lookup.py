@@ -1,12 +1,12 @@
 """Which side is someone on, and why? This module stays light: a stored citizen's answer needs no model."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from json import JSONDecodeError
 from typing import Any
+
+lazy from rapidfuzz import fuzz, process
 
 from ..errors import DatabaseError, InputError, NotFound, TooLittleData
 from ..graphdb import directory, fits
@@ -61,7 +61,7 @@ def within_one_run(readings: Sequence[Reading]) -> list[Answer]:
             answers = [answer for read in readings for answer in read()]
             if len({answer.run for answer in answers}) <= 1:
                 return answers
-        except (Torn, JSONDecodeError):
+        except Torn, JSONDecodeError:
             pass
         except DatabaseError as error:
             if not met_a_write(error):
@@ -126,8 +126,6 @@ def answer(fit: Mapping[str, Any], verdict: Verdict | None, name: str, id: str, 
 
 
 def near_names(db: Database, typed: Sequence[str]) -> dict[str, list[str]]:
-    from rapidfuzz import fuzz, process
-
     lengths = [len(name) for name in typed]
     names = sorted(set(directory.names(db, min(lengths) // 2, 2 * max(lengths) + 6)))
     return {

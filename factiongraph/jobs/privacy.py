@@ -1,7 +1,5 @@
 """The graph's key, and what it is used for: pseudonyms, and keeping out those who were erased."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import Any

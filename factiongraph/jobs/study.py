@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -26,8 +26,6 @@ from . import features, names
 from .cache import Cache
 from .lineage import Lineage
 from .slices import Slice
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -85,7 +83,7 @@ class Study:
         }
 
 
-def once(fit: Callable[[Study, Settings], T]) -> Callable[[Study, Settings], T]:
+def once[T](fit: Callable[[Study, Settings], T]) -> Callable[[Study, Settings], T]:
     """Keep a fitted estimator with its study, so that one method can build on another's."""
 
     def remembered(study: Study, settings: Settings) -> T:

@@ -45,7 +45,7 @@ class Parameter(NamedTuple):
             value = _TYPES[self.type](str(given))
             if self.type in ("integer", "number") and not (math.isfinite(value) and 0 <= value < 2**31):
                 raise ValueError
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise InputError(f"The parameter {self.name} must be {_LIKE[self.type]}, not {given!r}.") from None
         return value
 

@@ -34,7 +34,7 @@ _STYLE: Any = {
 _drawing = threading.Lock()  # Matplotlib's settings are global
 
 
-def _svg(draw: Callable[P, Figure]) -> Callable[P, str]:
+def _svg[**P](draw: Callable[P, Figure]) -> Callable[P, str]:
     @functools.wraps(draw)
     def drawn(*arguments: P.args, **options: P.kwargs) -> str:
         out = io.StringIO()
@@ -265,7 +265,7 @@ def network(
     turns = np.pi * (0.75 - 2 * np.arange(len(ids)) / len(ids))
     places = np.c_[np.cos(turns), np.sin(turns)]
     radii = (0.12 + 0.12 * np.sqrt(np.array(sizes) / max(sizes))) * min(1, 8 / len(ids))
-    discs = [Circle(place, r, fc="#eef0f3", ec=INK, lw=0.8, zorder=3) for place, r in zip(places, radii, strict=True)]
+    discs = [Circle((x, y), r, fc="#eef0f3", ec=INK, lw=0.8, zorder=3) for (x, y), r in zip(places, radii, strict=True)]
     for disc, place, id, size in zip(discs, places, ids, sizes, strict=True):
         axes.add_patch(disc)
         axes.text(*place, f"{id}\n({size:,})", ha="center", va="center", size=9 if len(ids) < 9 else 6)

@@ -155,7 +155,7 @@ def _timeline(overview: Overview, palette: Palette) -> Iterator[Figure]:
     if len(days) < 2:
         return
     done = np.cumsum(counts.sum(axis=1)) / counts.sum()
-    first, last = np.searchsorted(done, [0.002, 0.998])  # a stray date would squeeze all else into one bar
+    first, last = np.searchsorted(done, [0.002, 0.998]).tolist()  # a stray date would squeeze all else into one bar
     if last == first or 2 * (days[last] - days[first]) > days[-1] - days[0]:
         first, last = 0, len(days) - 1
     unit, code = next((unit, code) for unit, code, most in _UNITS if (days[last] - days[first]).days <= most)

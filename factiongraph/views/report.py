@@ -3,7 +3,9 @@
 import html
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from ..errors import InputError
 from ..jobs.discretion import without_citizens
@@ -11,9 +13,6 @@ from ..jobs.overview import Overview
 from . import pages, prose
 from .figures import Link, exhibits, figures
 from .palette import Palette
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _SIGNATURE = b'<meta name="generator" content="factiongraph">'
 
@@ -30,10 +29,8 @@ class Report:
     def html(self) -> str:
         return self.render("report")
 
-    def tables(self) -> "dict[str, pd.DataFrame]":
+    def tables(self) -> dict[str, pd.DataFrame]:
         """The numbers behind it, by the library's question."""
-        import pandas as pd
-
         return {name: pd.DataFrame(rows) for name, rows in self._overview.answers.items() if rows}
 
     def save(self, file: str | os.PathLike[str], figures: str | os.PathLike[str] | None = None) -> Path:

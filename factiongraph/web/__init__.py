@@ -5,9 +5,12 @@ import secrets
 import socket
 import sys
 
+lazy import uvicorn
+
 from .. import keys
 from ..api import Graph
 from ..errors import InputError
+lazy from .app import create_app, warm_up
 
 MAX_MEGABYTES = 16
 _LEAST_TOKEN = 16
@@ -33,10 +36,6 @@ def serve(
     query_seconds: float = 10,
 ) -> None:
     """Answer requests until interrupted. Port 0 takes a free one."""
-    import uvicorn
-
-    from .app import create_app, warm_up
-
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

@@ -1,10 +1,9 @@
 """What requests may hold."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field, with_config
-from typing_extensions import TypedDict
 
 MOST_NAMES = 50_000
 

@@ -17,7 +17,7 @@ class Attendance:
     """Each faction spreads its visits over the threads in its own proportions."""
 
     visits: sparse.csr_array  # citizens × threads, log-damped
-    taught_by: "Attendance | None" = None
+    taught_by: Attendance | None = None
 
     @cached_property
     def degree(self) -> np.ndarray:
@@ -46,10 +46,10 @@ class Attendance:
         rates, visits = (self.taught_by or self).rates(R)[0], self.visits.tocoo()
         return float(visits.data @ np.log((R[visits.row] * rates[visits.col]).sum(axis=1))), float(visits.data.sum())
 
-    def among(self, members: np.ndarray) -> "Attendance":
+    def among(self, members: np.ndarray) -> Attendance:
         return Attendance(self.visits[members])
 
-    def split(self, colours: np.ndarray, folds: int, fold: int) -> "tuple[Attendance, Attendance]":
+    def split(self, colours: np.ndarray, folds: int, fold: int) -> tuple[Attendance, Attendance]:
         kept, held = split_entries(self.visits, colours, folds, fold)
         rest = Attendance(kept)
         return rest, Attendance(held, taught_by=rest)

@@ -57,10 +57,10 @@ class Evidence:
         enough = ordered[_CORE_TIES] if len(ordered) > _CORE_TIES else max(_CORE_WRITERS, ordered.max(initial=0))
         return np.flatnonzero(rank <= enough)
 
-    def label_free(self) -> "Evidence":
+    def label_free(self) -> Evidence:
         return replace(self, known=np.full(self.size, -1))
 
-    def among(self, members: np.ndarray) -> "Evidence":
+    def among(self, members: np.ndarray) -> Evidence:
         if len(members) == self.size:
             return self
         return Evidence(
@@ -71,7 +71,7 @@ class Evidence:
             self.openings and self.openings.among(members),
         )
 
-    def split(self, folds: int, rng: np.random.Generator, *, words: bool) -> "tuple[Evidence, Evidence]":
+    def split(self, folds: int, rng: np.random.Generator, *, words: bool) -> tuple[Evidence, Evidence]:
         """Without one random fold of the pairs and, if `words`, of the vocabulary; and that fold alone."""
         colours = rng.integers(folds, size=self.size)
         parts = {name: kind.split(colours, folds, 0) for name, kind in self.ties.items()}

@@ -20,7 +20,7 @@ class Ties:
     left: sparse.csr_array
     right: sparse.csr_array
     directed: bool = False
-    taught_by: "Ties | None" = None  # for held-out ties, the rest
+    taught_by: Ties | None = None  # for held-out ties, the rest
     unit: float = 1.0  # the count that given ties were divided by
 
     @classmethod
@@ -53,14 +53,14 @@ class Ties:
         return cls(sparse.csr_array(observed + observed.T), factor, factor)
 
     @classmethod
-    def joined(cls, kinds: "list[Ties]") -> Self:
+    def joined(cls, kinds: list[Ties]) -> Self:
         """The sum of several kinds, without direction."""
         both = [side for kind in kinds for side in ((kind, kind.reverse) if kind.directed else (kind,))]
         left, right = (sparse.hstack([getattr(ties, end) for ties in both], format="csr") for end in ("left", "right"))
         return cls(sum((ties.observed for ties in both[1:]), both[0].observed), left, right)
 
     @cached_property
-    def reverse(self) -> "Ties":
+    def reverse(self) -> Ties:
         return Ties(sparse.csr_array(self.observed.T), self.right, self.left, directed=True)
 
     @cached_property
@@ -107,11 +107,11 @@ class Ties:
         share = 1 if self.directed else 0.5
         return share * float(gain), share * float(pairs.data.sum())
 
-    def among(self, members: np.ndarray) -> "Ties":
+    def among(self, members: np.ndarray) -> Ties:
         observed = self.observed[members][:, members]
         return Ties(observed, *_used(self.left[members], self.right[members]), self.directed)
 
-    def split(self, colours: np.ndarray, folds: int, fold: int) -> "tuple[Ties, Ties]":
+    def split(self, colours: np.ndarray, folds: int, fold: int) -> tuple[Ties, Ties]:
         """The pairs outside a fold, and those in it, whether they have a tie or not.
 
         A pair is in the fold if its two citizens' random colours add up to it. That keeps both parts of E as factors.

@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+lazy from sklearn.utils.extmath import randomized_svd
 
 from .. import linalg
 
@@ -31,8 +32,6 @@ class Words:
 
     @classmethod
     def of(cls, counts: sparse.csr_array, seed: int) -> Self:
-        from sklearn.utils.extmath import randomized_svd
-
         rarity = 1 + np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=counts.shape[1])))
         rows = tfidf(counts, rarity)
         fullest = rows[np.sort(np.argsort(-np.diff(rows.indptr), kind="stable")[:_BASIS_ROWS])]
@@ -102,10 +101,10 @@ class Words:
         """The variance in words that lies between the factions."""
         return float(((R.T.astype(np.float32) @ self.points) ** 2).sum(axis=1) @ (1 / (R.sum(axis=0) + 1)))
 
-    def among(self, members: np.ndarray) -> "Words":
+    def among(self, members: np.ndarray) -> Words:
         return replace(self, tfidf=self.tfidf[members])
 
-    def split(self, folds: int, fold: int, rng: np.random.Generator) -> "tuple[Words, Words]":
+    def split(self, folds: int, fold: int, rng: np.random.Generator) -> tuple[Words, Words]:
         """Without a random share of the vocabulary, and with only that."""
         inside = (rng.integers(folds, size=len(self.basis)) == fold)[:, None]
         return replace(self, basis=self.basis * ~inside), replace(self, basis=self.basis * inside)

@@ -71,7 +71,7 @@ class Climb:
     bounds: list[float] = field(default_factory=list)
     settled: bool = False
 
-    def go(self, rounds: int, rng: np.random.Generator) -> "Climb":
+    def go(self, rounds: int, rng: np.random.Generator) -> Climb:
         least = _SETTLED * self.grouping.documents.sum()
         for _ in range(rounds):
             if self.settled:

@@ -111,7 +111,8 @@ class TopicBlockModel(BaseEstimator):
         if not words.nnz:
             raise TooLittleData("The topic block model needs replies with words, and these have none.")
         used = words.sum(axis=0) > 0
-        return Talk(len(citizens), *np.divmod(ties, len(citizens)), words[:, used]), citizens, used
+        source, target = np.divmod(ties, len(citizens))
+        return Talk(len(citizens), source, target, words[:, used]), citizens, used
 
     def _search(self, talk: Talk, rng: np.random.Generator) -> Climb:
         """Each Q starts from what was found with one group fewer, among other starts."""

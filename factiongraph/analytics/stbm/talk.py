@@ -23,7 +23,7 @@ class Talk:
         return self._square(np.ones(len(self.source)))
 
     @cached_property
-    def _reversed(self) -> "Talk":
+    def _reversed(self) -> Talk:
         order = np.argsort(self.target, kind="stable")
         return Talk(self.size, self.target[order], self.source[order], self.words[order])
 

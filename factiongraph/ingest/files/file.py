@@ -110,7 +110,7 @@ class File:
         """For mail and pages, each of which has an encoding of its own. Their standards end at Windows-1252."""
         try:
             return content.decode(declared or self.encoding)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             other = self.given_encoding or "cp1252"
             self.ledger.gaps[f"Texts that are not in their stated encoding, and were read as {other}"] += 1
             return content.decode(other, "replace")

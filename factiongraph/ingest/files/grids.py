@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+lazy import pyarrow.parquet
+lazy import python_calamine as calamine
 
 from ... import records
 from ...errors import InputError
@@ -70,8 +72,6 @@ class Frame(Grid):
 
 class Parquet(Grid):
     def _parts(self, rows: int) -> Iterator[tuple[list[str], list[Any]]]:
-        import pyarrow.parquet
-
         assert self.path
         with self.path.open("rb") as stream:
             table = pyarrow.parquet.ParquetFile(stream)
@@ -123,8 +123,6 @@ class Sheet(File):
 
 def sheets(name: str, path: Path) -> list[Sheet]:
     """Those that hold anything and are not hidden."""
-    import python_calamine as calamine
-
     with streams.explained(name):
         if zipfile.is_zipfile(path):
             _check_size(name, path)

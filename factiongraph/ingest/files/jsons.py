@@ -44,7 +44,7 @@ class JsonFile(File):
     def is_long(self) -> bool:
         return len(self.head) == HEAD
 
-    def pieces(self, scratch: Path) -> Iterator["JsonFile"]:
+    def pieces(self, scratch: Path) -> Iterator[JsonFile]:
         """It, cut at line ends into files in `scratch`."""
         line, scratch = 1, Path(tempfile.mkdtemp(dir=scratch))
         with self.stream() as stream:

@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+lazy import networkx
+
 from ...errors import InputError
 from ..facts import who_column
 from ..files import limits
@@ -123,8 +125,6 @@ class Gml(Network):
         return bool(opening and re.search(r"\bnode\s*\[", file.start))
 
     def parts(self, file: File) -> Iterator[Edge | tuple[str, Record]]:
-        import networkx
-
         with file.stream() as stream:
             content = stream.read(limits.RECORD + 1)
             limits.check_record(file.name, len(content), content.count(b"["))
