@@ -71,8 +71,9 @@ def test_json_is_the_same_in_any_layout_and_wherever_a_chunk_ends(texts, chunk):
     spread = [json.dumps(row, indent=1) for row in rows]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(jsons, "_CHUNK", chunk)
+        clean = read(save(lines(*rows)))[0]
         for content in (json.dumps(rows), rows, {"messages": rows}, "\n".join(spread), lines(rows[:1], rows[1:])):
-            assert read(save(content))[0] == read(save(lines(*rows)))[0]
+            assert read(save(content))[0] == clean
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.linalg import block_diag
 from scipy.cluster.hierarchy import is_valid_linkage
 from simulations import TALK, heavy_tailed, planted_talk
 from sklearn.base import clone
@@ -18,7 +19,7 @@ seeds = st.integers(0, 2**31)
 
 
 def cliques(*sizes, chained=True):
-    graph = sparse.block_diag([np.ones((size, size)) - np.eye(size) for size in sizes]).toarray()
+    graph = block_diag(*(np.ones((size, size)) - np.eye(size) for size in sizes))
     for end in np.cumsum(sizes)[:-1] if chained else ():
         graph[end - 1, end] = graph[end, end - 1] = 1
     return graph, np.repeat(range(len(sizes)), sizes)
@@ -89,7 +90,7 @@ def test_recursive_cuts_and_components(laplacian):
     model = FiedlerSplit(4, laplacian=laplacian, cut="sweep").fit(graph)
     assert (model.labels_ == planted).all() and len(model.cuts_) == 3 and len(set(model.paths_)) == 4
 
-    apart = sparse.block_diag([cliques(10, 9)[0], cliques(8, 7)[0], cliques(2)[0], [[0]]])
+    apart = sparse.coo_array(block_diag(cliques(10, 9)[0], cliques(8, 7)[0], cliques(2)[0], [[0]]))
     model = FiedlerSplit(laplacian=laplacian).fit(apart)
     assert model.labels_.tolist() == np.repeat([0, 1, 2, 3, -1], [10, 9, 8, 7, 3]).tolist()
     assert model.paths_ == ["0.0", "0.1", "1.0", "1.1"] and model.components_[-3:].tolist() == [2, 2, -1]
