@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
-from scipy.linalg import block_diag
 from scipy.cluster.hierarchy import is_valid_linkage
+from scipy.linalg import block_diag
 from simulations import TALK, heavy_tailed, planted_talk
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score as ari
