@@ -9,7 +9,8 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 from factiongraph import PairGraphText, SimilarityGraph
 
 
-def test_french_election(graph, corpora):
+def test_french_election(graph, corpora, monkeypatch):
+    monkeypatch.setattr("factiongraph.ingest.sampling.RANDOM", 400_000)  # spaCy reads less
     counts = graph.analyze(corpora / "french-2012" / "messages.csv.gz", quick=True).counts
     assert (counts["citizens"], counts["threads"], counts["messages"]) == (8610, 1233, 36_251)
     assert value(graph, "MATCH (c:Citizen) WHERE c.cluster IS NULL OR c.clusterCentrality IS NULL RETURN count(c)") == 0

@@ -67,7 +67,8 @@ def rewired(graph: sparse.csr_array, rng: np.random.Generator) -> sparse.csr_arr
     edges, half = np.stack([upper.row, upper.col], axis=1).astype(np.int64), upper.nnz // 2
 
     def keys(pairs: np.ndarray) -> np.ndarray:
-        return np.minimum(pairs[:, 0], pairs[:, 1]) * size + np.maximum(pairs[:, 0], pairs[:, 1])
+        one, other = pairs.T
+        return np.minimum(one, other) * size + np.maximum(one, other)
 
     for _ in range(_SWAP_ROUNDS):
         edges = edges[rng.permutation(len(edges))]

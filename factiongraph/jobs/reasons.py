@@ -77,7 +77,9 @@ def _strongest(
     """For each row, the partners, threads or words that pull hardest the `way` of its whole term; and how many more."""
     order, ends = np.argsort(term.row, kind="stable"), np.cumsum(term.entries(len(columns)))
     for entries in np.split(order, ends[_AT_ONCE::_AT_ONCE]):
-        yield from _strongest_of(term, entries[columns[term.row[entries]] >= 0], columns, rivals, way, most)
+        rows = term.row[entries]
+        placed = columns[rows] >= 0
+        yield from _strongest_of(term, entries[placed], columns, rivals, way, most)
 
 
 def _strongest_of(

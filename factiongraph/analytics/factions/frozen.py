@@ -29,7 +29,9 @@ class Term:
 
     def total(self, size: int) -> np.ndarray:
         sums = [np.bincount(self.row, self.weight * scores[self.pick], size) for scores in self.scores.T]
-        return np.column_stack(sums) + self.base * self.entries(size).clip(0, 1)[:, None]
+        present = self.entries(size).clip(0, 1)[:, None]
+        base = self.base * present
+        return np.column_stack(sums) + base
 
     def entries(self, size: int) -> np.ndarray:
         return np.bincount(self.row, minlength=size)

@@ -197,8 +197,10 @@ class FactionModel(ClusterMixin, BaseEstimator):
         if solution.likeness is not None:  # it lacks the similarity graph, so it must not undo what that made sure
             overruled &= probabilities.max(axis=1) < _SURE
         probabilities[overruled] = (self.judgement_.probabilities[overruled] + 1 / R.shape[1]) / 2
-        probabilities[known >= 0] = np.eye(R.shape[1])[known[known >= 0]]
-        likeliest = np.where(known >= 0, known, np.where(overruled, judged, solution.labels))
+        given = known >= 0
+        sides = known[given]
+        probabilities[given] = np.eye(R.shape[1])[sides]
+        likeliest = np.where(given, known, np.where(overruled, judged, solution.labels))
         raw = likeliest = np.where(evidence.present, likeliest, -1)
         if earlier is not None:
             was = np.asarray(earlier)[:, None]

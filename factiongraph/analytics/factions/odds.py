@@ -10,7 +10,8 @@ SATURATION = 8.0  # beside words, a citizen's links or mentions count for at mos
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    return np.exp(scores - log_total(scores)[:, None])
+    totals = log_total(scores)[:, None]
+    return np.exp(scores - totals)
 
 
 def log_total(scores: np.ndarray) -> np.ndarray:
