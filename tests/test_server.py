@@ -21,7 +21,7 @@ from helpers import THREAD, free_port, rows, save, snapshot, value, wait_for
 import factiongraph
 from factiongraph import DatabaseError, DownloadError
 from factiongraph.downloads import conda_package
-from factiongraph.graphdb import launch, server
+from factiongraph.graphdb import classes, jars, java, launch, server
 from factiongraph.progress import Progress
 
 COMMAND = [sys.executable, "-m", "factiongraph"]
@@ -56,6 +56,14 @@ def test_a_servers_life(cli, monkeypatch):
             wait_for(lambda: server.find(workspace) is None)
         finally:
             graph.stop()
+
+
+def test_java_accepts_the_archive_of_classes(graph):
+    program, folder = java.find_java(Progress()), jars.neo4j_jars(Progress())
+    if not (archive := classes.archive_for(program, folder)).exists():
+        pytest.skip("It is made when the first server has stopped")
+    flags = ["-Xshare:on", "-XX:+UseSerialGC", f"-XX:SharedArchiveFile={archive}"]
+    assert subprocess.run([program, *flags, "-cp", classes.class_path(folder), "-version"]).returncode == 0
 
 
 def test_the_server_is_private(graph, cli):

@@ -7,6 +7,7 @@ an archive that does not suit it.
 import hashlib
 import os
 import subprocess
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,19 @@ from filelock import FileLock
 
 _LEAST = 15_000  # lines; a shorter list is from a server that hardly ran
 _LONGEST = 4000  # bytes; Java lists lines that are too long for it to read back
+
+
+def class_path(jars: Path) -> Path:
+    """A manifest that names the jars. With `jars/*`, Java 21 refuses the archive, because one of them names others."""
+    path = jars / "manifest.zip"
+    if not path.exists():
+        with FileLock(f"{path}.lock"):
+            if not path.exists():  # an archive suits only the very file that it was made with
+                names = "".join(f"  {jar.name}\n" for jar in sorted(jars.glob("*.jar")))
+                with zipfile.ZipFile(partial := path.with_suffix(".part"), "w") as manifest:
+                    manifest.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\nClass-Path: \n{names}")
+                partial.replace(path)
+    return path
 
 
 def archive_for(java: str, jars: Path) -> Path:
@@ -33,5 +47,5 @@ def make(java: str, jars: Path, listing: Path) -> None:
         psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
         partial = archive.with_suffix(".part")
         flags = ["-XX:+UseSerialGC", f"-XX:SharedClassListFile={listing}", f"-XX:SharedArchiveFile={partial}"]
-        subprocess.run([java, "-Xshare:dump", *flags, "-cp", jars / "*"], check=True, timeout=1800)
+        subprocess.run([java, "-Xshare:dump", *flags, "-cp", class_path(jars)], check=True, timeout=1800)
         partial.replace(archive)

@@ -45,7 +45,7 @@ def launch(workspace: Workspace, progress: Progress, idle_minutes: float | None 
         raise InputError(f"FACTIONGRAPH_IDLE_MINUTES must be a number, not {idle!r}.")
     program, jars = find_java(progress), neo4j_jars(progress)
     archive = classes.archive_for(program, jars)
-    java = [program, "-cp", str(jars / "*"), *[f"-XX:SharedArchiveFile={archive}"] * archive.exists()]
+    java = [program, "-cp", str(classes.class_path(jars)), *[f"-XX:SharedArchiveFile={archive}"] * archive.exists()]
     if not workspace.exists:
         progress.notice(f"Creating a workspace in {workspace.folder}")
     workspace.create()
