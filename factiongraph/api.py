@@ -33,7 +33,6 @@ lazy from .jobs.concordance import Concordance, concordance
 lazy from .jobs.erase import Erasure
 lazy from .jobs.evaluate import Evaluation, evaluate, from_property
 lazy from .jobs.export import export
-lazy from .jobs.ingest import load_all
 lazy from .jobs.runs import Comparison
 lazy from .jobs.slices import Slice
 lazy from .jobs.undo import Undone, undo
@@ -91,7 +90,7 @@ class Graph(Access):
             self._read(_several(facts), replace(options, facts=True)) as about,
             self._writing("an ingest") as writer,
         ):
-            accounts = load_all(writer, tables + about, self._models, self.progress)
+            accounts = ingest.load_all(writer, tables + about, self._models, self.progress)
             with self.progress.step("Indexing text"):
                 schema.await_text_index(writer.db)
             return accounts

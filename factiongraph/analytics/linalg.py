@@ -38,7 +38,7 @@ def as_counts(matrix: Any, name: str, rows: int | None = None, dtype: type = np.
 def operator(shape: tuple[int, int], apply: Apply, transposed: Apply | None = None) -> LinearOperator:
     """From functions that take a matrix of column vectors. Without `transposed`, the operator is symmetric."""
     back = transposed or apply
-    return sparse.linalg.LinearOperator(
+    return LinearOperator(
         shape,
         matvec=lambda v: apply(v.reshape(-1, 1)),
         rmatvec=lambda v: back(v.reshape(-1, 1)),
@@ -82,9 +82,7 @@ def singular_vectors(
         right, values, left = singular_vectors(matrix.T, count, seed, tolerance)
         return left, values, right
     tall = (
-        matrix
-        if isinstance(matrix, sparse.linalg.LinearOperator)
-        else operator(matrix.shape, matrix.__matmul__, matrix.T.__matmul__)
+        matrix if isinstance(matrix, LinearOperator) else operator(matrix.shape, matrix.__matmul__, matrix.T.__matmul__)
     )
     squares, right = eigenvectors(sparse.linalg.aslinearoperator(tall.H @ tall), count, seed, tolerance)
     real = squares > 1e-13 * squares.max(initial=1e-200)
