@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
+from itertools import count
 from pathlib import Path
 
 import kills
@@ -16,6 +18,7 @@ from helpers import PROVENANCE, THREAD, free_port, holders, save, snapshot, valu
 
 import factiongraph
 from factiongraph.graphdb import java, server
+from factiongraph.graphdb.connection import Database
 from factiongraph.graphdb.workspace import Workspace
 from factiongraph.progress import Progress
 
@@ -33,6 +36,33 @@ def servers(folder):
 def test_kills_lose_double_and_mix_nothing(graph, tmp_path):
     blows = ["kill the command", "Ctrl-C", "kill the server"]
     assert kills.run(graph, tmp_path, blows, seed=3).total() == len(blows)
+
+
+@pytest.mark.parametrize("call", ["recv_into", "sendall"])
+def test_ctrl_c_after_any_read_or_write_is_a_plain_interrupt(graph, monkeypatch, call):
+    real, countdown = getattr(socket.socket, call), [0]
+
+    def interrupted(*arguments):
+        done = real(*arguments)
+        countdown[0] -= threading.current_thread() is threading.main_thread()
+        if countdown[0] == 0:
+            countdown[0] = -1
+            signal.raise_signal(signal.SIGINT)
+        return done
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    monkeypatch.setattr(socket.socket, call, interrupted)
+    try:
+        for calls in count(1):
+            countdown[0] = calls
+            with suppress(KeyboardInterrupt), closing(Database(graph.location, Progress())) as db:
+                db.transact(lambda tx: tx.run("RETURN 1").consume())
+                assert db.read("RETURN 2") == [[2]] and countdown[0] > 0
+                countdown[0] = -1
+                break
+        assert calls > 5 and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 @linux

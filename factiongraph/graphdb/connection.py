@@ -19,6 +19,7 @@ from ..errors import DatabaseError, InputError
 from ..keys import write_secret
 from ..progress import Progress
 from . import server
+from .interruption import hanging_up
 from .workspace import Workspace
 
 Transaction = neo4j.ManagedTransaction
@@ -127,7 +128,8 @@ class Database:
                 max_transaction_retry_time=15,
             )
             try:
-                self._driver.verify_connectivity()
+                with hanging_up(self.close):
+                    self._driver.verify_connectivity()
             except BaseException as error:
                 self._driver.close()
                 if isinstance(error, ValueError | OverflowError):  # a host that does not resolve, or no port
@@ -144,19 +146,16 @@ class Database:
 
     @contextmanager
     def session(self, *, write: bool, fetch_size: int = -1) -> Iterator[neo4j.Session]:
-        with self._driver.session(
-            database=self.location.database,
-            default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
-            bookmark_manager=self._driver.execute_query_bookmark_manager,  # on a cluster, reads see our writes
-            fetch_size=fetch_size,
-        ) as session:
-            try:
-                yield session
-            except KeyboardInterrupt:
-                self.close()  # closing the session would wait for the query; a dropped connection ends it
-                with suppress(Exception):
-                    session.close()
-                raise
+        with (
+            hanging_up(self.close),  # which also ends the query
+            self._driver.session(
+                database=self.location.database,
+                default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
+                bookmark_manager=self._driver.execute_query_bookmark_manager,  # on a cluster, reads see our writes
+                fetch_size=fetch_size,
+            ) as session,
+        ):
+            yield session
 
     def read(self, cypher: str, /, **parameters: Any) -> list[Any]:
         with self.explained(), self.session(write=False) as session:
