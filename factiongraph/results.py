@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+lazy import msgspec
+
 from .methods import METHODS
 
 if TYPE_CHECKING:
@@ -72,7 +74,7 @@ class Verdict(NamedTuple):
     reasons: list[str]
 
     def dump(self) -> str:
-        return json.dumps(self, ensure_ascii=False, separators=(",", ":"))
+        return msgspec.json.encode(self).decode()
 
     @classmethod
     def load(cls, text: str) -> Verdict:

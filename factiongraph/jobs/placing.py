@@ -110,7 +110,7 @@ def judge(model: Model, seen: Excerpt, citizens: Sequence[str], basis: str) -> l
     columns = np.full(len(R) + 1, -1)
     columns[rows] = np.append(judgement.labels, -1)[rows]
     legend = reasons.Legend(seen.corpus, m, model.labels[fitted], model.arrays["spellings"])
-    why = reasons.explain(frozen, judgement, columns[:-1], legend)
+    why = {row: own for block in reasons.explain(frozen, judgement, columns[:-1], legend) for row, own in block.items()}
     ids, sure = model.arrays["ids"][columns].tolist(), judgement.probabilities.max(axis=1, initial=0).round(6).tolist()
     return [
         Verdict(model.number, ids[row], sure[row], basis, why[row]) if row in why else None for row in rows.tolist()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, compress, pairwise, starmap
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from ..analytics import linalg
 from ..analytics.factions.frozen import FrozenFactions, Judgement, Term
 from ..analytics.matrices import Matrices
 from ..results import Corpus
+
+type Reason = tuple[int, float, str]  # whose it is, its weight either way, and the sentence
 
 _AT_ONCE = 20_000  # citizens, which bounds the memory
 _PHRASES = {
@@ -35,8 +37,10 @@ class Legend:
     words: Sequence[str]
 
 
-def explain(frozen: FrozenFactions, judgement: Judgement, columns: np.ndarray, legend: Legend) -> dict[int, list[str]]:
-    """Row → reasons, for the rows whose entry in `columns`, their faction's place in the model, is not -1.
+def explain(
+    frozen: FrozenFactions, judgement: Judgement, columns: np.ndarray, legend: Legend
+) -> Iterator[dict[int, list[str]]]:
+    """Row → reasons, a block of rows at a time, where `columns`, the place of their faction in the model, is not -1.
 
     A reason's weight is what it adds to the log-odds of that faction against the next likeliest.
     """
@@ -49,42 +53,47 @@ def explain(frozen: FrozenFactions, judgement: Judgement, columns: np.ndarray, l
         for name, id in zip(legend.corpus.citizens["name"], legend.factions.tolist(), strict=True)
     ]
     threads = [id.partition(":")[2] for id in legend.matrices.threads]
-    weighed: dict[int, list[tuple[float, str]]] = {row: [] for row in np.flatnonzero(wanted).tolist()}
-    for name, term in judgement.terms.items():
+    blocks = [range(len(columns))[start : start + _AT_ONCE] for start in range(0, len(columns), _AT_ONCE)]
+
+    def sentences(name: str, term: Term) -> Iterator[list[Reason]]:
         totals = judgement.totals[name]
         weights = (totals[everyone, columns] - totals[everyone, rivals]) / temperature
         called = legend.words if name == "words" else threads if name == "threads" else people
         phrase = _PHRASES.get(name) or name.replace(" ties ", " links ")
         aside = "; people here seek out opponents" if name == "replies" and _hostile(frozen) else ""
-        for row, strongest, more in _strongest(term, columns, rivals, np.sign(weights), 5 if name == "words" else 3):
-            listed = ", ".join([called[column] for column in strongest])
-            rest, weight = f" and {more:,} more" if more and name != "words" else "", float(weights[row])
-            sentence = f"{'For' if weight >= 0 else 'Against'} ({weight:+.2f}): {phrase} {listed}{rest}{aside}"
-            weighed[row].append((-abs(weight), sentence))
-    reasons = {row: [sentence for _, sentence in sorted(found)] for row, found in weighed.items()}
-    for row, sentence in _whereabouts(legend, wanted, threads):
-        reasons[row].append(sentence)
-    return reasons
+        way, most = np.sign(weights), 5 if name == "words" else 3
+        for entries in _by_block(term, blocks):
+            found = []
+            for row, strongest, more in _strongest(
+                term, entries[wanted[term.row[entries]]], columns, rivals, way, most
+            ):
+                listed = ", ".join([called[column] for column in strongest])
+                rest, weight = f" and {more:,} more" if more and name != "words" else "", weights.item(row)
+                sentence = f"{'For' if weight >= 0 else 'Against'} ({weight:+.2f}): {phrase} {listed}{rest}{aside}"
+                found.append((row, abs(weight), sentence))
+            yield found
+
+    kinds = [*starmap(sentences, judgement.terms.items()), _whereabouts(legend, wanted, threads, blocks)]
+    for block, *found in zip(blocks, *kinds, strict=True):
+        weighed: dict[int, list[tuple[float, str]]] = {row: [] for row in compress(block, wanted[block.start :])}
+        for row, weight, sentence in chain(*found):
+            weighed[row].append((-weight, sentence))
+        yield {row: [sentence for _, sentence in sorted(own)] for row, own in weighed.items()}
 
 
 def _hostile(frozen: FrozenFactions) -> bool:
     return bool(np.diag(frozen.arrays["replies.mixing"]).mean() < 1)
 
 
+def _by_block(term: Term, blocks: list[range]) -> Iterator[np.ndarray]:
+    order = np.argsort(term.row, kind="stable")
+    return iter(np.split(order, np.searchsorted(term.row[order], [block.stop for block in blocks]))[:-1])
+
+
 def _strongest(
-    term: Term, columns: np.ndarray, rivals: np.ndarray, way: np.ndarray, most: int
-) -> Iterator[tuple[int, list[int], int]]:
-    """For each row, the partners, threads or words that pull hardest the `way` of its whole term; and how many more."""
-    order, ends = np.argsort(term.row, kind="stable"), np.cumsum(term.entries(len(columns)))
-    for entries in np.split(order, ends[_AT_ONCE::_AT_ONCE]):
-        rows = term.row[entries]
-        placed = columns[rows] >= 0
-        yield from _strongest_of(term, entries[placed], columns, rivals, way, most)
-
-
-def _strongest_of(
     term: Term, wanted: np.ndarray, columns: np.ndarray, rivals: np.ndarray, way: np.ndarray, most: int
 ) -> list[tuple[int, list[int], int]]:
+    """For each row, the partners, threads or words that pull hardest the `way` of its whole term; and how many more."""
     row, pick = term.row[wanted], term.pick[wanted]
     pulls = term.weight[wanted] * way[row] * (term.scores[pick, columns[row]] - term.scores[pick, rivals[row]])
     cells = linalg.summed(pulls, row, term.column[wanted], len(columns))
@@ -101,21 +110,20 @@ def _strongest_of(
     ]
 
 
-def _whereabouts(legend: Legend, wanted: np.ndarray, threads: list[str]) -> list[tuple[int, str]]:
+def _whereabouts(legend: Legend, wanted: np.ndarray, threads: list[str], blocks: list[range]) -> Iterator[list[Reason]]:
+    """These weigh nothing, and come last."""
     A = legend.matrices.A
-    counts = np.diff(A.indptr)
+    counts, written = np.diff(A.indptr), A.sum(axis=1).astype(int)
     rows = np.flatnonzero(wanted & (counts > 0))
     usual = A.indices[np.lexsort((-A.data, np.repeat(np.arange(len(counts)), counts)))[A.indptr[rows]]]
     walls = [*(f" on {name}" for name in legend.corpus.walls["name"]), ""]
-    wall = legend.corpus.threads["wall"].to_numpy()[usual]
-    found = zip(
-        *(column.tolist() for column in (rows, A.sum(axis=1)[rows].astype(int), counts[rows], usual, wall)), strict=True
-    )
-    return [
-        (row, f"Wrote {_count(n, visited)} the thread {threads[t]}{walls[w]}")
-        for row, n, visited, t, w in found
-        if w >= 0 or not threads[t].startswith("#")  # a thread with a made-up id and no wall is nowhere in particular
-    ]
+    table = np.column_stack([rows, written[rows], counts[rows], usual, legend.corpus.threads["wall"].to_numpy()[usual]])
+    for block in blocks:
+        yield [
+            (row, -1, f"Wrote {_count(n, visited)} the thread {threads[t]}{walls[w]}")
+            for row, n, visited, t, w in table[(rows >= block.start) & (rows < block.stop)].tolist()
+            if w >= 0 or not threads[t].startswith("#")  # with a made-up id and no wall, it is nowhere in particular
+        ]
 
 
 def _count(messages: int, threads: int) -> str:

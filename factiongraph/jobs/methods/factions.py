@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import asdict
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -125,13 +126,16 @@ def _stored(study: Study, model: FactionModel, ids: np.ndarray) -> dict[str, Any
 def _answers(study: Study, model: FactionModel, table: pl.DataFrame, spellings: list[str]) -> pl.Series:
     """What a lookup will say of each citizen."""
     legend = reasons.Legend(study.corpus, study.matrices, table["faction"].fill_null(-1).to_numpy(), spellings)
-    why = reasons.explain(model.frozen_, model.judgement_, np.append(model.columns_, -1)[model.labels_], legend)
-    for row in study.known:
-        why[row].insert(0, "Given as a known member")
-    for row in np.flatnonzero(model.kept_).tolist():
-        why[row].insert(0, "Kept from the run before: the evidence now leans elsewhere, but only slightly")
-    rows = enumerate(table.select("faction", "factionConfidence", "factionBasis").iter_rows())
-    verdicts = (
-        Verdict(study.number, id, sure, basis, why[row]) if row in why else None for row, (id, sure, basis) in rows
+    answers, columns = [], np.append(model.columns_, -1)[model.labels_]
+    for why in reasons.explain(model.frozen_, model.judgement_, columns, legend):
+        for row in why.keys() & study.known:
+            why[row].insert(0, "Given as a known member")
+        for row in compress(why, model.kept_[list(why)]):
+            why[row].insert(0, "Kept from the run before: the evidence now leans elsewhere, but only slightly")
+        rows = zip(
+            table[list(why), ["faction", "factionConfidence", "factionBasis"]].iter_rows(), why.values(), strict=True
+        )
+        answers.append(pl.Series([Verdict(study.number, *row, own).dump() for row, own in rows], dtype=pl.String))
+    return pl.concat([*answers, pl.Series([None], dtype=pl.String)]).gather(
+        np.where(columns >= 0, np.cumsum(columns >= 0) - 1, -1)
     )
-    return pl.Series([verdict and verdict.dump() for verdict in verdicts], dtype=pl.String)
