@@ -144,6 +144,14 @@ def test_searching_a_core_first_gives_the_same_sides(monkeypatch):
     assert ami(sides, FactionModel().fit(**data).labels_) >= 0.8
 
 
+@pytest.mark.parametrize("forum", [{"lean": -2}, {"lean": 2.5, "sides": 3}, {"lean": -2.5, "smaller": 0.25}], ids=str)
+def test_a_core_of_one_in_a_hundred_is_not_washed_out(forum, monkeypatch):
+    data, sides = Forum(citizens=9000, threads=600, messages=70_000, **forum).generate(2)
+    monkeypatch.setattr(evidence, "_CORE_TIES", 600)
+    model = FactionModel(sides.max() + 1).fit(replies=data["replies"])
+    assert len(model._core[0]) < len(sides) / 90 and ami(sides, model.labels_) >= 0.5
+
+
 def test_someone_without_evidence_has_no_faction():
     model = FactionModel().fit(np.pad(blocks(np.arange(100) % 2, 0.3, 0.02), (0, 1)))
     assert np.flatnonzero(model.labels_ < 0).tolist() == [100]

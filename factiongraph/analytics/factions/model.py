@@ -16,7 +16,7 @@ from .frozen import Observed
 from .known import steer
 from .likeness import polish
 from .odds import Calibration
-from .refine import ROUNDS, Solution, refine, search, terms
+from .refine import ROUNDS, Solution, extend, refine, search, terms
 from .ties import Ties
 from .variants import Variant, refits
 from .words import Words
@@ -128,8 +128,7 @@ class FactionModel(ClusterMixin, BaseEstimator):
         own_start = next((found.start for found in solutions if found.start != "another method"), "")
         stability = assessment.stability(core, np.where(core.present, solution.labels, -1), k, sign, own_start, seed)
         if core is not evidence:
-            R = np.full((evidence.size, k), 1 / k)
-            R[members] = solution.memberships
+            R = extend(evidence, members, solution.memberships, sign != 0)
             solution = refine(evidence, R, solution.start, sign != 0, rounds=rounds)
         if sign > 0 and similarity is not None:
             solution = polish(evidence, solution, linalg.as_counts(similarity, "similarity", evidence.size, np.float32))

@@ -1,7 +1,7 @@
 """Refining soft memberships on ties and words together, and keeping the best start."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from .ties import Ties
 
 KNOWN_WEIGHT = 3.0  # in log-odds; a known member who acts like the other side should not mislead about the rest
 ROUNDS = 20
+_GROWTH = 4
 _NEAR, _WORDIER = 0.85, 3.0
 
 
@@ -73,6 +74,24 @@ def refine(
         return Solution(name, R, log_odds, evidence.words.explained(R))
     before_ties = parts["prior"] + parts.get("words", 0) + parts.get("openings", 0)
     return Solution(name, R, log_odds, float((log_total(log_odds) - log_total(before_ties)).sum()))
+
+
+def extend(evidence: Evidence, members: np.ndarray, theirs: np.ndarray, by_ties: bool) -> np.ndarray:
+    """A start for everyone from the memberships of a few `members`: the surest of the rest join them, step by step.
+
+    Refining at once would wash the few out, among so many who are still undecided.
+    """
+    evidence, k = replace(evidence, words=None) if by_ties else evidence, theirs.shape[1]
+    R, placed = np.zeros((evidence.size, k)), len(members)
+    R[members] = theirs
+    while placed < evidence.size:
+        placed *= _GROWTH
+        log_odds = sum((part for name, part in terms(evidence, R).items() if name != "prior"), np.zeros(R.shape))
+        second, first = np.sort(log_odds, axis=1)[:, -2:].T
+        surest = np.argsort(second - first, kind="stable")[: min(placed, np.count_nonzero(first > second))]
+        R = np.zeros(R.shape)
+        R[surest, log_odds[surest].argmax(axis=1)], R[members] = 1, theirs
+    return np.where(R.any(axis=1, keepdims=True), R, 1 / k)
 
 
 def search(
