@@ -64,21 +64,22 @@ SCORES = {"ei": ei_index, "adaptiveEi": adaptive_ei_index, "controversy": contro
 def rewired(graph: sparse.csr_array, rng: np.random.Generator) -> sparse.csr_array:
     """The same degrees, by swaps between pairs of edges that make no loop or double edge."""
     size, upper = graph.shape[0], sparse.triu(graph).tocoo()
-    edges, half = np.stack([upper.row, upper.col], axis=1).astype(np.int64), upper.nnz // 2
+    one, other, half = upper.row, upper.col, upper.nnz // 2
 
-    def keys(pairs: np.ndarray) -> np.ndarray:
-        one, other = pairs.T
-        return np.minimum(one, other) * size + np.maximum(one, other)
+    def keys(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return np.minimum(one, other).astype(np.int64) * size + np.maximum(one, other)
 
     for _ in range(_SWAP_ROUNDS):
-        edges = edges[rng.permutation(len(edges))]
-        edges = np.where(rng.random((len(edges), 1)) < 0.5, edges, edges[:, ::-1])
-        swapped = np.stack([edges[: 2 * half, 0], np.roll(edges[: 2 * half, 1], half)], axis=1)
-        _, key, copies = np.unique(np.r_[keys(swapped), keys(edges)], return_inverse=True, return_counts=True)
-        fine = ((copies[key[: 2 * half]] == 1) & (swapped[:, 0] != swapped[:, 1])).reshape(2, half).all(axis=0)
-        taken = np.flatnonzero(np.tile(fine, 2))
-        edges[taken] = swapped[taken]
-    one_way = sparse.csr_array((np.ones(len(edges)), (edges[:, 0], edges[:, 1])), graph.shape)
+        order, kept = rng.permutation(len(one)), rng.random(len(one)) < 0.5
+        one, other = one[order], other[order]
+        one, other = np.where(kept, one, other), np.where(kept, other, one)
+        swapped = np.roll(other[: 2 * half], half)
+        new = keys(one[: 2 * half], swapped)
+        every = np.sort(np.r_[new, keys(one, other)])
+        double = np.r_[every[1:][every[1:] == every[:-1]], size**2]
+        fine = (double[np.searchsorted(double, new)] != new) & (one[: 2 * half] != swapped)
+        np.copyto(other[: 2 * half], swapped, where=np.tile(fine[:half] & fine[half:], 2))
+    one_way = sparse.csr_array((np.ones(len(one)), (one, other)), graph.shape)
     return one_way + one_way.T
 
 

@@ -42,6 +42,10 @@ class Study:
     number: int = 0  # of the run that this is for
     fitted: dict[tuple[Any, Settings], Any] = field(default_factory=dict)
 
+    def forget(self, fit: Callable[..., Any]) -> None:
+        """Let go of what a fit that runs `once` gave."""
+        self.fitted = {key: model for key, model in self.fitted.items() if key[0] is not fit}
+
     def reading(self) -> dict[str, Any]:
         """What a stored model needs to read new messages as these were read."""
         entities = self.corpus.entities
@@ -87,9 +91,9 @@ def once[T](fit: Callable[[Study, Settings], T]) -> Callable[[Study, Settings], 
     """Keep a fitted estimator with its study, so that one method can build on another's."""
 
     def remembered(study: Study, settings: Settings) -> T:
-        if (fit, settings) not in study.fitted:
-            study.fitted[fit, settings] = fit(study, settings)
-        return study.fitted[fit, settings]
+        if (remembered, settings) not in study.fitted:
+            study.fitted[remembered, settings] = fit(study, settings)
+        return study.fitted[remembered, settings]
 
     return remembered
 

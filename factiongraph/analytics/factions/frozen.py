@@ -13,6 +13,7 @@ from .odds import SATURATION, Calibration
 from .words import tfidf
 
 LEAST_WORDS = 3  # with fewer known words and nothing else, a guess is no better than the factions' sizes
+_AT_ONCE = 2_000_000  # entries, which bounds the memory
 _FEW_WORDS = 10  # a text with this many known words counts for half: scaled to length 1, it would seem too clear
 
 
@@ -28,13 +29,19 @@ class Term:
     base: np.ndarray | float = 0.0  # added once for each row that has an entry
 
     def total(self, size: int) -> np.ndarray:
-        sums = [np.bincount(self.row, self.weight * scores[self.pick], size) for scores in self.scores.T]
+        sums = np.zeros((self.scores.shape[1], size))
+        for part in self._parts():
+            for own, scores in zip(sums, self.scores.T, strict=True):
+                own += np.bincount(self.row[part], self.weight[part] * scores[self.pick[part]], size)
         present = self.entries(size).clip(0, 1)[:, None]
         base = self.base * present
-        return np.column_stack(sums) + base
+        return sums.T + base
 
     def entries(self, size: int) -> np.ndarray:
-        return np.bincount(self.row, minlength=size)
+        return sum((np.bincount(self.row[part], minlength=size) for part in self._parts()), np.zeros(size, int))
+
+    def _parts(self) -> list[slice]:
+        return [slice(start, start + _AT_ONCE) for start in range(0, len(self.row), _AT_ONCE)]
 
 
 @dataclass

@@ -60,6 +60,7 @@ def run(study: Study, settings: Settings) -> Result:
     if model.n_clusters_:
         with suppress(TooLittleData):  # without a similarity graph, the surest members are the most central
             centrality = hierarchy.centrality(communities.fit(study, settings).graph_, labels)
+    study.forget(communities.fit)  # its graph is the largest thing held, and no later step reads it
 
     named = {label: str(name) for name, label in model.known_labels_.items()}
     result = summaries.result(

@@ -1,6 +1,5 @@
 """pairGraphText on a study."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
+from ... import spread
 from ...analytics import attention, keywords, linalg
 from ...analytics.factions.variants import Variant
 from ...analytics.pairgraphtext import PairGraphText
@@ -132,13 +132,15 @@ def slow_checks(study: Study, settings: Settings, _: np.ndarray) -> dict[str, An
     if X.nnz and model.text_weight < np.inf:
         weights = {0.0, 2 * model.text_weight or 1.0} - {model.text_weight}
         trials += [("text weight", weight, {"text_weight": weight}) for weight in sorted(weights)]
+    variants = spread.each(_refit, trials, clone(model), (A, X, Y), threads=2)
+    return {"variants": checks.compared(labels, filter(None, variants))}
 
-    def variants() -> Iterator[Variant]:
-        for setting, value, changes in trials:
-            with suppress(TooLittleData):
-                yield setting, value, clone(model).set_params(**changes).fit(A, X, Y).row_labels_
 
-    return {"variants": checks.compared(labels, variants())}
+def _refit(model: PairGraphText, inputs: tuple[Any, ...], trial: tuple[str, float, dict[str, Any]]) -> Variant | None:
+    setting, value, changes = trial
+    with suppress(TooLittleData):
+        return setting, value, clone(model).set_params(**changes).fit(*inputs).row_labels_
+    return None
 
 
 def _add_threads(
