@@ -148,3 +148,15 @@ def test_lookups_during_ingests_and_refits_never_mix_two_runs(fitted, halves):
         done.set()
         asker.join()
     assert not failures and seen <= expected and len(seen) > 1
+
+
+def test_reasons_do_not_depend_on_how_many_are_worded_at_once(graph, small_debate, monkeypatch):
+    def answers():
+        graph.analyze(small_debate, k=2, quick=True, fresh=True)
+        stored = graph.rows("MATCH (c:Citizen) RETURN c.id, c.factionAnswer")[1]
+        return {id: answer and json.loads(answer)[1:] for id, answer in stored}
+
+    whole = answers()
+    monkeypatch.setattr("factiongraph.jobs.reasons._AT_ONCE", 7)
+    monkeypatch.setattr("factiongraph.analytics.factions.frozen._AT_ONCE", 100)
+    assert answers() == whole and sum(map(bool, whole.values())) > 20

@@ -127,16 +127,14 @@ def _stored(study: Study, model: FactionModel, ids: np.ndarray) -> dict[str, Any
 def _answers(study: Study, model: FactionModel, table: pl.DataFrame, spellings: list[str]) -> pl.Series:
     """What a lookup will say of each citizen."""
     legend = reasons.Legend(study.corpus, study.matrices, table["faction"].fill_null(-1).to_numpy(), spellings)
-    answers, columns = [], np.append(model.columns_, -1)[model.labels_]
-    for why in reasons.explain(model.frozen_, model.judgement_, columns, legend):
+    labels, placed = table.select("faction", "factionConfidence", "factionBasis"), model.labels_ >= 0
+    answers = pl.Series([None], dtype=pl.String)  # the first is for those without a faction
+    for why in reasons.explain(model.frozen_, model.judgement_, np.append(model.columns_, -1)[model.labels_], legend):
         for row in why.keys() & study.known:
             why[row].insert(0, "Given as a known member")
         for row in compress(why, model.kept_[list(why)]):
             why[row].insert(0, "Kept from the run before: the evidence now leans elsewhere, but only slightly")
-        rows = zip(
-            table[list(why), ["faction", "factionConfidence", "factionBasis"]].iter_rows(), why.values(), strict=True
-        )
-        answers.append(pl.Series([Verdict(study.number, *row, own).dump() for row, own in rows], dtype=pl.String))
-    return pl.concat([*answers, pl.Series([None], dtype=pl.String)]).gather(
-        np.where(columns >= 0, np.cumsum(columns >= 0) - 1, -1)
-    )
+        rows = zip(labels[list(why), :].iter_rows(), why.values(), strict=True)
+        verdicts = (Verdict(study.number, id, sure, basis, own) for (id, sure, basis), own in rows)
+        answers.append(pl.Series([verdict.dump() for verdict in verdicts], dtype=pl.String))
+    return answers.gather(np.cumsum(placed) * placed)
