@@ -13,9 +13,9 @@ lazy import pandas as pd
 
 from . import queries, spread
 from .access import Access
-from .errors import InputError, NotFound
+from .errors import ClusterError, DownloadError, InputError, NotFound
 from .graphdb import fits, holdings, imports, lease, query, schema
-from .graphdb.connection import Location
+from .graphdb.connection import Database, Location
 from .ingest.options import Options
 from .jobs import library, lookup, privacy, status
 from .progress import Progress
@@ -91,8 +91,7 @@ class Graph(Access):
             self._writing("an ingest") as writer,
         ):
             accounts = ingest.load_all(writer, tables + about, self._models, self.progress)
-            with self.progress.step("Indexing text"):
-                schema.await_text_index(writer.db)
+            self._index_text(writer.db)
             return accounts
 
     def preview(
@@ -173,12 +172,19 @@ class Graph(Access):
             accounts = ingest.load_all(writer, tables, self._models, self.progress, place=not replaces_all)
             for account in accounts:
                 self.progress.notice(str(account))
-            findings = analyze.analyze(writer, request, self.progress)
-            with self.progress.step("Indexing text"):
-                schema.await_text_index(writer.db)
+            try:
+                findings = analyze.analyze(writer, request, self.progress)
+            except InputError, ClusterError, DownloadError:  # what was loaded is kept
+                self._index_text(writer.db)
+                raise
+            self._index_text(writer.db)
         findings.imports, findings.seconds = accounts, dict(self.progress.seconds)
         findings.draw = partial(self._drawn, findings.run)
         return findings
+
+    def _index_text(self, db: Database) -> None:
+        with self.progress.step("Indexing text"):
+            schema.await_text_index(db)
 
     def refit(self, at: float = status.REFIT_AT) -> list[Findings]:
         """If the data has changed by this share, repeat the runs behind the current labels, with their settings."""

@@ -171,3 +171,17 @@ def test_three_messages_are_too_few_but_are_kept(graph):
     with pytest.raises(TooLittleData, match="3 messages"):
         graph.analyze(save(THREAD.rsplit("4,1,2", 1)[0]))
     assert rows(graph, "RETURN COUNT { (:Message) }, COUNT { (:Run) }") == [[3, 0]]
+
+
+def test_text_can_be_searched_after_a_refused_analysis_or_a_load_cut_short(graph):
+    def drop_index():
+        graph.database().transact(lambda tx: tx.run("DROP INDEX messageText IF EXISTS").consume())
+
+    drop_index()
+    with pytest.raises(TooLittleData):
+        graph.analyze(save("author,text\nann,the harbour plan\n"))
+    assert (
+        value(graph, "CALL db.index.fulltext.queryNodes('messageText', 'harbour') YIELD node RETURN count(node)") == 1
+    )
+    drop_index()
+    assert len(graph.rows("search", {"text": "harbour"})[1]) == 1

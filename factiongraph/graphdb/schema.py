@@ -84,14 +84,13 @@ def is_ours(name: str) -> bool:
 
 def index_text(db: Database) -> None:
     """Begin the full-text index. Building it after the first load is faster than keeping it up during that load."""
-    _define(db, [_SEARCH])
-
-
-def has_text_index(db: Database) -> bool:
-    return bool(db.read("SHOW FULLTEXT INDEXES YIELD name WHERE name = 'messageText' RETURN name"))
+    if not db.read("SHOW FULLTEXT INDEXES YIELD name WHERE name = 'messageText' RETURN name"):
+        _define(db, [_SEARCH])
 
 
 def await_text_index(db: Database) -> None:
+    """Begin it too if need be, as after a first load that was cut short."""
+    index_text(db)
     _await(db, ["messageText"])
 
 

@@ -72,5 +72,5 @@ def _tag(task: tuple[str, list[str]]) -> list[list[str]]:
             for span in document.ents
             if (span.label_ in _KINDS or span.label_ in _PLACES) and len(span.text) <= 80
         ]
-        for document in _load(language).pipe(texts, batch_size=32)
+        for document in _load(language).pipe(texts, batch_size=128)
     ]

@@ -69,6 +69,7 @@ def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
     data = study.read(
         db, progress, writer=writer, learn=learn, comments_only=settings.comments_only, seed=settings.seed, part=part
     )
+    schema.index_text(db)  # the server builds it meanwhile, on the core that the fits often leave idle
     counts["entities"] = len(data.corpus.entities)
     if not part.whole:
         _require_enough(counts := _counts(data.corpus), request)
@@ -113,6 +114,7 @@ def analyze(writer: Writer, request: Request, progress: Progress) -> Findings:
         del data  # the server needs its memory
         memory.give_back()
         publish.publish(writer, run, list(results.values()), measures, continues=not request.fresh)
+        memory.give_back()
     for result in results.values():
         if result.similar is not None and not part.save_as and actors == "Citizen":
             with progress.step("Writing SIMILAR_TO"):

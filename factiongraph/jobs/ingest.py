@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from ..errors import InputError
-from ..graphdb import citizens, imports, load, schema, threads
+from ..graphdb import citizens, imports, load, threads
 from ..graphdb.connection import Transaction
 from ..graphdb.lease import Writer, count_changes
 from ..graphdb.load import Stored
@@ -49,7 +49,6 @@ def load_all(
         for reason, rows in (each for table in item.tables for each in table.account.skipped.items()):
             skipped[reason.partition(":")[0]] += rows  # what follows a colon may quote the row
         writer.commit(partial(imports.finish, id=first.id, skipped=skipped))
-    schema.index_text(writer.db)
     return [table.account for item in items for table in item.tables]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..graphdb import query, schema
+from ..graphdb import load, query, schema
 from ..graphdb.connection import Database
 from ..queries import Question, catalogue
 
@@ -15,7 +15,7 @@ def run(
 ) -> tuple[list[str], list[list[Any]]]:
     values = question.values(given)
     if "db.index.fulltext" in question.text:
-        if not schema.has_text_index(db):  # nothing was ever loaded
+        if not load.holds_messages(db):
             return [], []
         schema.await_text_index(db)
     return query.run(db, question.cypher, values, seconds=seconds)
